@@ -1,0 +1,1 @@
+"""Which few features determine a label, kept current as rows arrive."""

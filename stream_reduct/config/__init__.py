@@ -1,0 +1,1 @@
+"""What a TOML config can say."""

@@ -1,0 +1,1 @@
+"""The reduction: arrays in, result out. No I/O and no clock."""

@@ -1,0 +1,1 @@
+"""Kafka clients for everything but the Faust consumer."""

@@ -1,0 +1,1 @@
+"""From files, frames and messages to blocks of codes."""

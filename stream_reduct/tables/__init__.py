@@ -1,0 +1,1 @@
+"""Live tables: blocks of rows in, change events out."""

@@ -1,0 +1,69 @@
+"""What a table tells the world. `msgspec.json.encode` gives the published form."""
+
+from msgspec import Struct
+
+from stream_reduct.core.results import Evidence, Ranking
+
+SCHEMA = 1
+
+
+class Conflicts(Struct, frozen=True):
+    """The method's cost of the reduct, and of all attributes together."""
+
+    reduct: int
+    all: int
+
+
+class Report(Struct, frozen=True, omit_defaults=True, tag_field="type"):
+    """The fields that events and summaries share."""
+
+    schema: int
+    table: str
+    version: int
+    time: str
+    method: str
+    reduct: tuple[str, ...]
+    seen: int
+    rows: int
+    conflicts: Conflicts
+    significance: dict[str, int | float]
+    labels: int
+    """How many different labels the rows have. With one, there is nothing to tell apart."""
+
+
+class ReductChanged(Report, frozen=True, tag="reduct-changed"):
+    """The set of attributes changed. `(table, version)` identifies the event."""
+
+    added: tuple[str, ...]
+    removed: tuple[str, ...]
+    dependency: float | None = None
+    evidence: Evidence | None = None
+
+
+class Summary(Report, frozen=True, tag="summary"):
+    """A table as it stands."""
+
+    rejected: int
+    unlabelled: int = 0
+    """Objects that came without a label."""
+    waiting: int = 0
+    """Rows that wait for their label, and labels that wait for their row."""
+    expired: int = 0
+    """Rows and labels that waited in vain."""
+    late: int = 0
+    """Rows dropped because their event time was too old."""
+    warnings: tuple[str, ...] = ()
+    dependency: float | None = None
+    core: tuple[str, ...] | None = None
+    """The attributes that every reduct holds."""
+    stand_ins: dict[str, tuple[str, ...]] | None = None
+    """For each other member of the reduct, the attributes that could each take its place."""
+    ranking: Ranking | None = None
+
+
+class Proof(Struct, frozen=True, tag_field="type", tag="proof"):
+    """Two rows that must be told apart, which within the reduct only `attribute` does."""
+
+    table: str
+    attribute: str
+    rows: tuple[dict[str, str], dict[str, str]]
