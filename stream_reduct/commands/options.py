@@ -1,0 +1,115 @@
+"""The arguments and flags that commands share, each declared once."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from stream_reduct.config.table import MethodName, TableConfig
+from stream_reduct.errors import InputError
+
+if TYPE_CHECKING:
+    from stream_reduct.config.file import Config
+
+FILE_HELP = "CSV, TSV, JSON Lines, Parquet or Excel, gzipped or not; - is standard input."
+
+File = Annotated[Path, Argument(metavar="FILE", help=FILE_HELP)]
+ConfigPath = Annotated[Path, Option("--config", metavar="CONFIG", help="The TOML config.")]
+TableName = Annotated[str | None, Option("--table", metavar="NAME", help="The table's name.")]
+Json = Annotated[bool, Option("--json", help="Print JSON Lines and nothing else.")]
+Force = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
+
+
+def _column(text: str) -> Any:
+    return Option(metavar="COL", help=text)
+
+
+@dataclass(frozen=True)
+class TableFlags:
+    """What the columns mean."""
+
+    label: Annotated[str | None, _column("The column to explain. Default: the last.")] = None
+    table: TableName = None
+    method: Annotated[MethodName | None, Option(help="How attributes are judged.")] = None
+    id: Annotated[str | None, _column("Rows' ids: a repeated id replaces its row.")] = None
+    ignore: Annotated[list[str] | None, _column("Leave a column out. Repeatable.")] = None
+    numeric: Annotated[list[str] | None, _column("Read a column as numbers. Repeatable.")] = None
+    categorical: Annotated[list[str] | None, _column("Read a column as text. Repeatable.")] = None
+    radius: Annotated[
+        float | None,
+        Option(min=0, max=1, metavar="SHARE", help="For neighborhood: the near share of a range."),
+    ] = None
+    config: Annotated[
+        Path | None, Option("--config", metavar="CONFIG", help="Take the table from this config.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class StreamFlags:
+    """How rows come and go."""
+
+    batch: Annotated[int | None, Option(min=1, metavar="ROWS", help="Rows a micro-batch.")] = None
+    window: Annotated[
+        str | None,
+        Option(metavar="ROWS|DURATION", help="Keep only the newest rows: 5000, 15m, 12h, 7d."),
+    ] = None
+    time: Annotated[str | None, _column("Event times, for a window that is a duration.")] = None
+    segment: Annotated[str | None, _column("Keep one table for each value of this column.")] = None
+
+
+@dataclass(frozen=True)
+class FileFlags:
+    """What a file cannot always say about itself."""
+
+    separator: Annotated[
+        str | None, Option(metavar="CHAR", help="What separates cells: a character, or 'tab'.")
+    ] = None
+    decimal: Annotated[Literal["point", "comma"] | None, Option(help="The decimal mark.")] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The text's encoding, if not UTF-8.")
+    ] = None
+    header_row: Annotated[
+        int | None, Option(min=1, metavar="ROW", help="The row that names the columns.")
+    ] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None
+
+
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each dataclass parameter as its fields, and hand the command the dataclass."""
+    groups: dict[str, Any] = {}
+    flat: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command, eval_str=True).parameters.items():
+        if is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            flat += inspect.signature(groups[name]).parameters.values()
+        else:
+            flat.append(parameter)
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        built = {
+            name: group(**{field: values.pop(field) for field in group.__dataclass_fields__})
+            for name, group in groups.items()
+        }
+        command(**values, **built)
+
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    run.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
+    )
+    return run
+
+
+def choose_table(config: "Config", name: str | None) -> tuple[str, TableConfig]:
+    """The table that `--table` names, or the only one."""
+    if name is None and len(config.tables) == 1:
+        [name] = config.tables
+    if name not in config.tables:
+        problem = "has several tables" if name is None else f"has no table {name!r}"
+        names = ", ".join(map(repr, config.tables))
+        raise InputError(f"the config {problem}; choose with --table among {names}")
+    return name, config.tables[name]
