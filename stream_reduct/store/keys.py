@@ -1,0 +1,45 @@
+"""Where things are in Redis. docs/guarantees.md describes what each key holds."""
+
+from urllib.parse import quote
+
+FORMAT = 1
+"""Rises whenever stored bytes change their meaning."""
+
+
+class TableKeys:
+    """The keys of one configured table. The braces keep them in one Cluster slot.
+
+    >>> TableKeys("team", "a{b}: c").log
+    'team:{team/a%7Bb%7D%3A%20c}:live:log'
+    """
+
+    def __init__(self, name: str, table: str, *, rebuilding: bool = False) -> None:
+        self._prefix = f"{name}:{{{name}/{quote(table, safe='')}}}"
+        # What was announced outlives a rebuild.
+        self.outbox = f"{self._prefix}:outbox"
+        self.published = f"{self._prefix}:published"
+        self.marks = f"{self._prefix}:marks"
+
+        state = f"{self._prefix}:{'next' if rebuilding else 'live'}"
+        self.meta = f"{state}:meta"
+        self.offsets = f"{state}:offsets"
+        self.rejections = f"{state}:rejections"
+        self.log = f"{state}:log"
+        self.checkpoints = f"{state}:checkpoints"
+        self.summaries = f"{state}:summaries"
+        self.snapshot = f"{state}:snapshot"
+        self.draft = f"{state}:draft"
+
+    @property
+    def state(self) -> list[str]:
+        """All that a rebuild replaces."""
+        inputs = [self.offsets, self.rejections, self.log]
+        return [self.meta, *inputs, self.checkpoints, self.summaries, self.snapshot, self.draft]
+
+    def history(self, table: str) -> str:
+        """The recent events of this table, or of one of its segments."""
+        return f"{self._prefix}:history:{quote(table, safe='')}"
+
+
+def reports_key(name: str) -> str:
+    return f"{name}:reports"
