@@ -1,0 +1,1 @@
+"""The method for mixed, incomplete and weakly labelled tables: rows are near, not equal."""

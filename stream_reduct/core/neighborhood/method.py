@@ -1,0 +1,147 @@
+"""The neighbourhood discernibility degree, kept current from the changed rows alone."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_reduct.core.kernel import Counts, Slots
+from stream_reduct.core.method import Memo
+from stream_reduct.core.neighborhood.boundary import apart_by_attribute
+from stream_reduct.core.neighborhood.index import reaches_of, values_of
+from stream_reduct.core.neighborhood.pairs import Pairs, Tally
+from stream_reduct.core.partition import NO_LABEL
+from stream_reduct.core.rows import Rows
+from stream_reduct.core.search import ExactMethod
+
+_FIRST_LOOK = 256
+"""How many of the newest rows are searched for proofs before the whole table is."""
+
+
+class Neighborhood(ExactMethod):
+    """The cost of a set is that of all attributes plus its *excess*.
+
+    The excess is the pairs that are near on the set, not near on all attributes, and either differ
+    in label or both lack one. Written so, the unlabelled pairs near on all attributes cancel.
+    """
+
+    uses_unlabelled = True
+
+    def __init__(self, rows: Rows, memo: Memo) -> None:
+        super().__init__(rows, memo)
+        self._pairs = Pairs(rows)
+        self._proofs: dict[int, tuple[int, int]] = {}
+        self._round: Tally | None = None
+        """The last round of the search, which `append` continues from."""
+        self._inner: dict[int, int] = {}
+        """The inner significances that are known of the present rows and reduct."""
+        self._unsettled = rows.live()[:0]
+        """Each pair of the reduct's excess has a row here, so the search looks at no others."""
+        self._excess = self._conflicts = 0
+        if "costs" in memo:
+            cost, self._conflicts = memo["costs"]
+            self._excess = cost - self._conflicts
+            if self._excess:
+                self._unsettled = rows.live()
+        else:
+            live = rows.live()
+            self.count(live, rows.weights[live])
+
+    def count(self, slots: Slots, deltas: Counts) -> None:
+        changed, occurrence = np.unique(slots, return_inverse=True)
+        net = np.bincount(occurrence, deltas).astype(np.int32)
+        if not net.any():
+            return
+        tally = self._pairs.changed(changed[net != 0], net[net != 0], self.reduct, self._others())
+        self._excess += tally.excess
+        self._conflicts += tally.conflicts
+        unsettled = np.union1d(self._unsettled, tally.unsettled)
+        self._unsettled = unsettled[(self.rows.weights[unsettled] > 0) & (self._excess > 0)]
+        self._round, self._inner = None, {}
+        self._proofs = {
+            attribute: (left, right)
+            for attribute, (left, right) in self._proofs.items()
+            if self.rows.weights[left] and self.rows.weights[right]
+        }
+
+    def costs(self) -> tuple[int, int]:
+        return self._conflicts + self._excess, self._conflicts
+
+    def memo(self) -> Memo:
+        return super().memo() | {"costs": list(self.costs())}
+
+    def most_significant(self, candidates: list[int]) -> int:
+        self._round = self._pairs.split_by_each(self._unsettled, self.reduct, candidates)
+        return max(candidates, key=self._round.separated.__getitem__)
+
+    def append(self, attribute: int) -> None:
+        tally = self._round
+        assert tally is not None, "the search appends what `most_significant` has just chosen"
+        self.reduct.append(attribute)
+        self._excess -= tally.separated[attribute]
+        self._unsettled = tally.unsettled if self._excess else tally.unsettled[:0]
+        self._round, self._inner = None, {}
+        left, right = np.array(list(self._proofs.values()), np.int32).reshape(-1, 2).T
+        fallen = self.separates(left, right)[attribute]
+        self._proofs = {
+            proved: pair
+            for (proved, pair), fell in zip(self._proofs.items(), fallen, strict=True)
+            if not fell
+        } | {attribute: tally.witnesses[attribute]}
+
+    def spare(self, suspects: list[int]) -> list[int]:
+        if unproved := self._unproved(suspects):
+            self._prove(self.rows.live()[-_FIRST_LOOK:], unproved)
+            if self._unproved(suspects):
+                self.significance()
+        return self._unproved(suspects)
+
+    def drop(self, attribute: int) -> None:
+        self.reduct.remove(attribute)
+        self._inner = {}
+
+    def significance(self) -> list[int]:
+        if self.reduct and not self._inner:
+            self._inner = self._prove(self.rows.live(), self.reduct).separated
+        return [self._inner[attribute] for attribute in self.reduct]
+
+    def first_round(self) -> list[int]:
+        """Each attribute's outer significance as the source prints it, from |M|² + |L|²."""
+        start = int(self.rows.label_weights[NO_LABEL]) ** 2 + self.rows.labelled**2
+        return [
+            start - cost for cost in self.costs_with([], list(range(len(self.rows.attributes))))
+        ]
+
+    def costs_without(self, attributes: list[int], suspects: list[int]) -> list[int]:
+        base = [attribute for attribute in attributes if attribute not in suspects]
+        cost = self._cost_of(attributes)
+        separated = self._pairs.split_by_one(self.rows.live(), base, suspects).separated
+        return [cost + separated[suspect] for suspect in suspects]
+
+    def costs_with(self, attributes: list[int], candidates: list[int]) -> list[int]:
+        cost = self._cost_of(attributes)
+        separated = self._pairs.split_by_each(self.rows.live(), attributes, candidates).separated
+        return [cost - separated[candidate] for candidate in candidates]
+
+    def proof(self, attribute: int) -> tuple[int, int]:
+        self.spare([attribute])
+        return self._proofs[attribute]
+
+    def separates(self, left: Slots, right: Slots) -> NDArray[np.bool_]:
+        rows = self.rows
+        return apart_by_attribute(values_of(rows, left), values_of(rows, right), reaches_of(rows))
+
+    def _cost_of(self, attributes: list[int]) -> int:
+        others = sorted(set(range(len(self.rows.attributes))).difference(attributes))
+        if not others:
+            return self._conflicts
+        live = self.rows.live()
+        tally = self._pairs.changed(live, self.rows.weights[live], attributes, others)
+        return self._conflicts + tally.excess
+
+    def _unproved(self, suspects: list[int]) -> list[int]:
+        return [suspect for suspect in suspects if suspect not in self._proofs]
+
+    def _prove(self, slots: Slots, members: list[int]) -> Tally:
+        base = [attribute for attribute in self.reduct if attribute not in members]
+        tally = self._pairs.split_by_one(slots, base, members)
+        self._proofs |= tally.witnesses
+        return tally
