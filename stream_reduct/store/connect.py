@@ -1,0 +1,91 @@
+"""Connecting to Redis: one server, a master that Sentinel watches, or a cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from redis import Redis, RedisCluster, Sentinel, exceptions
+from redis.backoff import NoBackoff
+from redis.connection import parse_url
+from redis.retry import Retry
+
+from stream_reduct.config.servers import RedisConfig, Tls, secret, split_address
+from stream_reduct.errors import InputError, UnreachableError
+
+Client = Redis | RedisCluster
+
+CONNECTION_ERRORS = (
+    exceptions.ConnectionError,
+    exceptions.TimeoutError,
+    exceptions.ClusterError,
+    exceptions.RedisClusterException,
+)
+"""After one of these, a write may or may not have been applied."""
+
+
+def connect(config: RedisConfig) -> Client:
+    """A client that has been answered once. It never repeats a command by itself."""
+    with reaching(config):
+        try:
+            client = _client(config)
+            client.ping()
+        except (TypeError, ValueError) as error:
+            raise InputError(f"redis: {error}") from error
+        except exceptions.ResponseError as error:
+            raise UnreachableError(f"Redis at {config.address} refuses: {error}") from error
+    return client
+
+
+@contextmanager
+def reaching(config: RedisConfig) -> Iterator[None]:
+    """Turn a failed connection into an UnreachableError."""
+    try:
+        yield
+    except exceptions.AuthenticationError as error:
+        raise UnreachableError(
+            f"Redis at {config.address} refuses the login; check STREAM_REDUCT_REDIS_PASSWORD"
+        ) from error
+    except CONNECTION_ERRORS as error:
+        # Sentinel's errors go on to list whole connection pools, after a colon.
+        cause = str(error).partition(" : ")[0]
+        raise UnreachableError(f"cannot reach Redis at {config.address}: {cause}") from error
+
+
+def _client(config: RedisConfig) -> Client:
+    settings: dict[str, Any] = parse_url(config.url)  # type: ignore[no-untyped-call]
+    if password := secret("REDIS_PASSWORD"):
+        settings["password"] = password
+    transport: dict[str, Any] = {
+        "socket_connect_timeout": 3,
+        "socket_timeout": 10,
+        "retry": Retry(NoBackoff(), 0),
+    }
+    if settings.pop("connection_class", None) or config.tls:
+        transport |= _tls_settings(config.tls or Tls())
+    settings = transport | settings | config.client
+    if config.cluster:
+        if settings.pop("db", 0):
+            raise InputError("a cluster has only database 0")
+        return RedisCluster(**{"port": 6379, **settings})
+    if config.sentinels:
+        del settings["host"]
+        settings.pop("port", None)
+        sentinels = Sentinel(
+            [split_address(address, "redis.sentinels") for address in config.sentinels],
+            sentinel_kwargs=transport
+            | {"socket_timeout": 2, "password": secret("SENTINEL_PASSWORD")},
+        )
+        master: Redis = sentinels.master_for(config.host, **settings)
+        return master
+    return Redis(**settings)
+
+
+def _tls_settings(tls: Tls) -> dict[str, Any]:
+    tls.check_files()
+    return {
+        "ssl": True,
+        "ssl_ca_certs": tls.ca,
+        "ssl_certfile": tls.certificate,
+        "ssl_keyfile": tls.key,
+        "ssl_password": secret("REDIS_KEY_PASSWORD"),
+    }
