@@ -5,10 +5,19 @@ from collections.abc import Callable, Sequence
 
 import typer
 
+from stream_reduct.commands.demo import demo
+from stream_reduct.commands.init import init
 from stream_reduct.commands.options import with_flag_groups
+from stream_reduct.commands.reduce import reduce
+from stream_reduct.commands.replay import replay
 from stream_reduct.errors import InputError, StreamReductError
 
-COMMANDS: list[Callable[..., None]] = []
+COMMANDS: list[Callable[..., None]] = [
+    demo,
+    replay,
+    reduce,
+    init,
+]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -21,6 +21,7 @@ File = Annotated[Path, Argument(metavar="FILE", help=FILE_HELP)]
 ConfigPath = Annotated[Path, Option("--config", metavar="CONFIG", help="The TOML config.")]
 TableName = Annotated[str | None, Option("--table", metavar="NAME", help="The table's name.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines and nothing else.")]
+Batch = Annotated[int | None, Option(min=1, metavar="ROWS", help="Rows in a micro-batch.")]
 Force = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
 
 
@@ -50,9 +51,8 @@ class TableFlags:
 
 @dataclass(frozen=True)
 class StreamFlags:
-    """How rows come and go."""
+    """Which table a row joins, and how long it stays."""
 
-    batch: Annotated[int | None, Option(min=1, metavar="ROWS", help="Rows a micro-batch.")] = None
     window: Annotated[
         str | None,
         Option(metavar="ROWS|DURATION", help="Keep only the newest rows: 5000, 15m, 12h, 7d."),

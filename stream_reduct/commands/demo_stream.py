@@ -1,0 +1,44 @@
+"""The demo's made-up loans: two columns decide who defaults, until the rule changes."""
+
+import numpy as np
+import polars as pl
+
+ROWS = 20_000
+DRIFT_ROW = 10_000
+WRONG_LABELS = 0.05
+LABEL = "defaulted"
+BEFORE = ("income", "employment")
+AFTER = ("income", "rate_type", "region")
+
+_COLUMNS = {
+    "age": ["18-29", "30-44", "45-59", "60+"],
+    "region": ["north", "east", "south", "west"],
+    "income": ["low", "middle", "high"],
+    "employment": ["permanent", "temporary", "self-employed"],
+    "housing": ["rent", "own", "mortgage"],
+    "education": ["school", "college", "university"],
+    "dependants": ["0", "1", "2", "3+"],
+    "purpose": ["car", "home", "study", "business", "travel"],
+    "term": ["12 months", "36 months", "60 months"],
+    "rate_type": ["fixed", "variable"],
+    "channel": ["branch", "web", "app", "broker"],
+    "co_signer": ["no", "yes"],
+}
+
+
+def loans(seed: int) -> pl.DataFrame:
+    random = np.random.default_rng(seed)
+    frame = pl.DataFrame(
+        {
+            name: pl.Series(values).gather(random.integers(len(values), size=ROWS))
+            for name, values in _COLUMNS.items()
+        }
+    )
+    stretched = pl.col("income") != "high"
+    before = stretched & (pl.col("employment") != "permanent")
+    after = stretched & (pl.col("rate_type") == "variable") & (pl.col("region") != "north")
+    defaults = pl.when(pl.int_range(ROWS) < DRIFT_ROW).then(before).otherwise(after)
+    recorded = defaults ^ pl.Series(random.random(ROWS) < WRONG_LABELS)
+    return frame.with_columns(
+        pl.when(recorded).then(pl.lit("yes")).otherwise(pl.lit("no")).alias(LABEL)
+    )

@@ -1,0 +1,50 @@
+"""`stream-reduct replay`."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from stream_reduct.commands.options import Batch, File, FileFlags, Json, StreamFlags, TableFlags
+
+DEFAULT_BATCH = 1000
+
+
+def replay(
+    file: File,
+    table: TableFlags,
+    stream: StreamFlags,
+    reading: FileFlags,
+    batch: Batch = None,
+    report: Annotated[
+        Path | None, Option(metavar="OUT.html", help="Also write the history as a page.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Stream a file in micro-batches and show each change."""
+    from stream_reduct.commands import render
+    from stream_reduct.commands.advice import sign_of_noise
+    from stream_reduct.commands.inputs import open_table
+    from stream_reduct.commands.outputs import check_output, write_output
+    from stream_reduct.tables.pipeline import Detail, Pipeline
+
+    if report is not None:
+        check_output(report, force=True)
+    start, events = time.perf_counter(), []
+    with open_table(file, table, reading, stream) as (source, name, config):
+        pipeline = Pipeline(name, config)
+        for event in pipeline.run(source.blocks(config), batch or config.batch or DEFAULT_BATCH):
+            render.show(event, as_json)
+            if report is not None:
+                events.append(event)
+    summaries = pipeline.summaries(time.time(), Detail.EXPLAINED if report else Detail.EXACT)
+    for summary in summaries:
+        render.show(summary, as_json)
+    if config.method != "robust" and (sign := sign_of_noise(source.sample, config)):
+        render.note(f"The labels look noisy: {sign}. Try --method robust.")
+    if report is not None:
+        from stream_reduct.web.report import render_report
+
+        page = render_report(file.name, summaries, events, seconds=time.perf_counter() - start)
+        write_output(report, page)

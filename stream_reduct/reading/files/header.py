@@ -1,0 +1,80 @@
+"""Which row of a sheet names the columns, and what the columns are then called."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stream_reduct.errors import InputError
+from stream_reduct.reading.files.source import FileOptions, Listener
+
+TOP_ROWS = 100
+"""How many rows are looked at, besides those that `--header-row` skips."""
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int
+    """Counted from 1."""
+    cells: list[str]
+    """Trimmed. An empty one heads a column that is left out."""
+
+    @property
+    def names(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+def find_header(top: Sequence[Row], options: FileOptions, listener: Listener) -> Header:
+    """The header is the first row that fills over half the table's width; titles fill less."""
+    rows = [[cell.strip() for cell in row] for row in top]
+    if not any(map(any, rows)):
+        raise InputError("the file is empty")
+    number = options.header_row or _first_wide_row(rows)
+    if number > len(rows) or not any(rows[number - 1]):
+        raise InputError(f"row {number:,} is empty, so it cannot be the header")
+    cells, body = rows[number - 1], [row for row in rows[number:] if any(row)]
+    if not options.header_row:
+        _refuse_data_as_header(number, cells, body)
+        if any(map(any, rows[: number - 1])):
+            listener.note(f"row {number} is taken as the header; if it is not, use --header-row")
+    for place, cell in enumerate(cells):
+        values = [row[place] for row in body if place < len(row)]
+        if not cell and any(values):
+            cells[place] = _name_unnamed(place, values, listener)
+    for name, count in Counter(filter(None, cells)).items():
+        if count > 1:
+            raise InputError(f"{count} columns are named {name!r} in row {number}; rename one")
+    return Header(number, cells)
+
+
+def _first_wide_row(rows: Sequence[Row]) -> int:
+    filled = [[place for place, cell in enumerate(row) if cell] for row in rows]
+    # An upper quartile, so that neither titles nor one overlong row set the width.
+    spans = sorted(places[-1] - places[0] + 1 for places in filled if places)
+    width = spans[len(spans) * 3 // 4]
+    return next((number for number, places in enumerate(filled, 1) if len(places) > width / 2), 1)
+
+
+def _refuse_data_as_header(number: int, cells: Row, body: Sequence[Row]) -> None:
+    like_data = [
+        re.fullmatch(r"-?\d+[.,]\d+", cell) is not None
+        or any(row[place : place + 1] == [cell] for row in body if row != cells)
+        for place, cell in enumerate(cells)
+        if cell
+    ]
+    if like_data[-1] and sum(like_data) > len(like_data) / 2:
+        raise InputError(
+            f"row {number} looks like data, not like column names; "
+            f"add a header, or insist with --header-row {number}"
+        )
+
+
+def _name_unnamed(place: int, values: Sequence[str], listener: Listener) -> str:
+    if place == 0 and len(set(values)) == len(values):
+        listener.note("the first column has no name and only numbers the rows, so it is left out")
+        return ""
+    name = f"column {place + 1}"
+    listener.note(f"a column without a name is called {name!r}")
+    return name

@@ -1,0 +1,66 @@
+"""JSON Lines. Each line is read as a Kafka message would be, so files and topics agree."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Literal
+
+import polars as pl
+
+from stream_reduct.config.table import TableConfig
+from stream_reduct.reading.files.source import FileOptions, Listener, Source
+from stream_reduct.reading.files.stream import MAX_LINE_BYTES, PIECE_BYTES, Lines, Stream, readable
+from stream_reduct.reading.infer import SAMPLE_ROWS
+from stream_reduct.reading.messages import MessageDecoder
+from stream_reduct.reading.sample import sample_frame
+from stream_reduct.tables.block import Block
+
+
+def sample_and_format(
+    messages: Sequence[bytes | None], schema_registry: str | None = None
+) -> tuple[pl.DataFrame, Literal["json", "debezium"]]:
+    """The messages' rows, and whether they came wrapped as Debezium change events."""
+    sample = sample_frame(messages, schema_registry=schema_registry)
+    fields = {name.removeprefix("payload.").partition(".")[0] for name in sample.columns}
+    if not fields >= {"op", "before", "after"}:
+        return sample, "json"
+    return sample_frame(messages, format="debezium", schema_registry=schema_registry), "debezium"
+
+
+class JsonLines(Source):
+    def __init__(self, stream: Stream, options: FileOptions, listener: Listener) -> None:
+        self._stream, self._listener = stream, listener
+        self._rest = self._read(Lines(stream, options.encoding))
+        self._first: list[tuple[list[bytes], list[int]]] = []
+        first: list[bytes] = []
+        while len(first) < SAMPLE_ROWS and (piece := next(self._rest, None)):
+            self._first.append(piece)
+            first += piece[0]
+        self.sample, self.format = sample_and_format(first[:SAMPLE_ROWS])
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        for messages in self.messages():
+            yield sample_frame(messages, format=self.format)
+
+    def messages(self) -> Iterator[list[bytes]]:
+        for messages, _ in chain(self._first, self._rest):
+            yield messages
+
+    def blocks(self, config: TableConfig) -> Iterator[Block]:
+        decoder = MessageDecoder(config, max_bytes=MAX_LINE_BYTES)
+        for messages, rows in chain(self._first, self._rest):
+            block, rejections = decoder.decode(messages)
+            for rejection in rejections:
+                self._listener.reject(rows[rejection.index], rejection.detail)
+            yield block
+
+    def _read(self, text: Lines) -> Iterator[tuple[list[bytes], list[int]]]:
+        """Runs of lines that are not blank, with their numbers."""
+        count = 0
+        while data := text.read(PIECE_BYTES):
+            self._listener.advance(self._stream.share_read)
+            with readable():
+                data.decode()  # A wrong encoding is the file's fault, not that of some rows.
+            lines = data.splitlines()
+            rows = [row for row, line in enumerate(lines, count + 1) if line.strip()]
+            yield [line for line in lines if line.strip()], rows
+            count += len(lines)
