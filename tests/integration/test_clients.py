@@ -1,3 +1,4 @@
+import asyncio
 import socket
 from itertools import islice
 
@@ -16,6 +17,14 @@ from stream_reduct.kafka.sending import Sender
 from stream_reduct.store.connect import connect
 
 
+def client_name(config):
+    async def ask():
+        async with connect(config) as redis:
+            return (await redis.client_info())["name"]
+
+    return asyncio.run(ask())
+
+
 @pytest.fixture
 def cluster(kafka, name):
     cluster = Cluster(kafka)
@@ -30,15 +39,15 @@ def refusing_address():
         yield "{}:{}".format(*bound_but_not_listening.getsockname())
 
 
-def test_topics_are_made_once_and_the_changes_topic_is_compacted(cluster, kafka, name):
+def test_topics_are_made_once_and_the_changes_topic_keeps_everything(cluster, kafka, name):
     made = cluster.topic(name)
     cluster.ensure_topics([name])
     assert cluster.topic(name) == made
     assert cluster.offsets(name) == dict.fromkeys(range(kafka.partitions), (0, 0))
     admin = AdminClient({"bootstrap.servers": kafka.brokers})
     [answer] = admin.describe_configs([ConfigResource("topic", kafka.changes_topic)]).values()
-    assert answer.result()["cleanup.policy"].value == "compact"
-    assert int(answer.result()["min.compaction.lag.ms"].value) == 90 * 24 * 3600 * 1000
+    assert answer.result()["cleanup.policy"].value == "delete"
+    assert answer.result()["retention.ms"].value == "-1"
 
 
 def test_without_create_topics_a_missing_one_is_named(kafka, name):
@@ -87,7 +96,8 @@ def test_a_sample_takes_the_newest_messages_of_uneven_partitions(cluster, kafka,
 
 def test_a_refused_message_is_reported_and_the_sender_goes_on(cluster, kafka, name):
     sender = Sender(kafka)
-    sender.send(kafka.changes_topic, b"a compacted topic refuses a message without a key")
+    cluster.ensure(f"{name}-compacted", 1, {"cleanup.policy": "compact"})
+    sender.send(f"{name}-compacted", b"a compacted topic refuses a message without a key")
     with pytest.raises(UnreachableError, match="not delivered"):
         sender.flush()
     with pytest.raises(UnreachableError, match="too large"):
@@ -123,14 +133,13 @@ def test_an_unreachable_redis_is_named_without_its_password(refusing_address, ki
         sentinels=(refusing_address,) * (kind == "sentinel"),
     )
     with pytest.raises(UnreachableError, match=f"Redis at .*{refusing_address}") as raised:
-        connect(config)
+        client_name(config)
     assert "hunter2" not in str(raised.value)
 
 
 def test_client_settings_pass_through_and_unknown_ones_are_named(kafka, redis_config, name):
-    client = connect(replace(redis_config, client={"client_name": name}))
-    assert client.client_info()["name"] == name
+    assert client_name(replace(redis_config, client={"client_name": name})) == name
     with pytest.raises(InputError, match="no_such"):
-        connect(replace(redis_config, client={"no_such": 1}))
+        client_name(replace(redis_config, client={"no_such": 1}))
     with pytest.raises(InputError, match=r"no\.such"):
         Cluster(replace(kafka, librdkafka={"no.such": 1}))
