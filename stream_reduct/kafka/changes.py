@@ -10,14 +10,18 @@ from stream_reduct.errors import InputError
 from stream_reduct.kafka.reading import Reader
 from stream_reduct.tables.events import SCHEMA, ReductChanged
 
+NAME_HEADER = "stream-reduct-name"
+"""Names the config whose worker sent an event, since several may share the topic."""
+
 _decoder = msgspec.json.Decoder(ReductChanged)
 
 
 class Changes(Reader):
     """Each table's events in version order, without the repeats that a worker's crash leaves."""
 
-    def __init__(self, kafka: KafkaConfig) -> None:
+    def __init__(self, kafka: KafkaConfig, name: str) -> None:
         super().__init__(kafka, kafka.changes_topic)
+        self._header = (NAME_HEADER, name.encode())
         self.latest: dict[str, ReductChanged] = {}
 
     def past(self) -> Iterator[ReductChanged]:
@@ -36,25 +40,25 @@ class Changes(Reader):
 
     def _new(self, messages: Iterable[Message]) -> Iterator[ReductChanged]:
         for message in messages:
-            if (value := message.value()) is None:
-                continue  # A tombstone, with which an operator retires a table.
-            event = _decode(message, value)
+            if self._header not in (message.headers() or ()):
+                continue
+            event = _decode(message)
             last = self.latest.get(event.table)
             if last is None or event.version > last.version:
                 self.latest[event.table] = event
                 yield event
 
 
-def latest_changes(kafka: KafkaConfig) -> dict[str, ReductChanged]:
+def latest_changes(kafka: KafkaConfig, name: str) -> dict[str, ReductChanged]:
     """Each table's newest published event."""
-    with Changes(kafka) as changes:
+    with Changes(kafka, name) as changes:
         return changes.present()
 
 
-def _decode(message: Message, value: bytes) -> ReductChanged:
+def _decode(message: Message) -> ReductChanged:
     where = f"offset {message.offset()} of {message.topic()!r}"
     try:
-        event = _decoder.decode(value)
+        event = _decoder.decode(message.value() or b"")
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         raise InputError(f"{where} is not a change event: {error}") from error
     if event.schema != SCHEMA:

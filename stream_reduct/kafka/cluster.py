@@ -11,15 +11,15 @@ from confluent_kafka import (
     TopicCollection,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, OffsetSpec
+from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
 from stream_reduct.config.servers import KafkaConfig
 from stream_reduct.errors import InputError
 from stream_reduct.kafka.link import PATIENCE, Link
 
-CHANGES_RETENTION = {"cleanup.policy": "compact", "min.compaction.lag.ms": str(90 * 86_400_000)}
-"""Every event stays for 90 days, and each table's last one for good."""
+CHANGES_RETENTION = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
+"""Events are few and small, and a table's last one may be years old: keep them all."""
 
 
 class Topic(NamedTuple):
