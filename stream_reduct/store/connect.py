@@ -1,19 +1,18 @@
 """Connecting to Redis: one server, a master that Sentinel watches, or a cluster."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from redis import exceptions
-from redis.asyncio import Redis, RedisCluster, Sentinel
-from redis.asyncio.connection import parse_url
-from redis.asyncio.retry import Retry
+from redis import Redis, RedisCluster, Sentinel, exceptions
 from redis.backoff import NoBackoff
+from redis.connection import parse_url
+from redis.retry import Retry
 
 from stream_reduct.config.servers import RedisConfig, Tls, secret, split_address
 from stream_reduct.errors import InputError, UnreachableError
 
-AsyncRedis = Redis | RedisCluster
+Client = Redis | RedisCluster
 
 CONNECTION_ERRORS = (
     exceptions.ConnectionError,
@@ -24,20 +23,17 @@ CONNECTION_ERRORS = (
 """After one of these, a write may or may not have been applied."""
 
 
-@asynccontextmanager
-async def connect(config: RedisConfig) -> AsyncIterator[AsyncRedis]:
+def connect(config: RedisConfig) -> Client:
     """A client that has been answered once. It never repeats a command by itself."""
-    async with AsyncExitStack() as closing:
+    with reaching(config):
         try:
-            with reaching(config):
-                client = _client(config, closing)
-                closing.push_async_callback(client.aclose)
-                await client.ping()
+            client = _client(config)
+            client.ping()
         except (TypeError, ValueError) as error:
             raise InputError(f"redis: {error}") from error
         except exceptions.ResponseError as error:
             raise UnreachableError(f"Redis at {config.address} refuses: {error}") from error
-        yield client
+    return client
 
 
 @contextmanager
@@ -55,8 +51,8 @@ def reaching(config: RedisConfig) -> Iterator[None]:
         raise UnreachableError(f"cannot reach Redis at {config.address}: {cause}") from error
 
 
-def _client(config: RedisConfig, closing: AsyncExitStack) -> AsyncRedis:
-    settings: dict[str, Any] = dict(parse_url(config.url))
+def _client(config: RedisConfig) -> Client:
+    settings: dict[str, Any] = parse_url(config.url)  # type: ignore[no-untyped-call]
     if password := secret("REDIS_PASSWORD"):
         settings["password"] = password
     transport: dict[str, Any] = {
@@ -80,8 +76,6 @@ def _client(config: RedisConfig, closing: AsyncExitStack) -> AsyncRedis:
             sentinel_kwargs=transport
             | {"socket_timeout": 2, "password": secret("SENTINEL_PASSWORD")},
         )
-        for sentinel in sentinels.sentinels:
-            closing.push_async_callback(sentinel.aclose)
         master: Redis = sentinels.master_for(config.host, **settings)
         return master
     return Redis(**settings)
@@ -94,4 +88,5 @@ def _tls_settings(tls: Tls) -> dict[str, Any]:
         "ssl_ca_certs": tls.ca,
         "ssl_certfile": tls.certificate,
         "ssl_keyfile": tls.key,
+        "ssl_password": secret("REDIS_KEY_PASSWORD"),
     }

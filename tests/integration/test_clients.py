@@ -1,4 +1,3 @@
-import asyncio
 import socket
 from itertools import islice
 
@@ -15,14 +14,6 @@ from stream_reduct.kafka.dead_letters import DeadLetter, read_dead_letters, send
 from stream_reduct.kafka.reading import Reader, sample_messages
 from stream_reduct.kafka.sending import Sender
 from stream_reduct.store.connect import connect
-
-
-def client_name(config):
-    async def ask():
-        async with connect(config) as redis:
-            return (await redis.client_info())["name"]
-
-    return asyncio.run(ask())
 
 
 @pytest.fixture
@@ -133,13 +124,15 @@ def test_an_unreachable_redis_is_named_without_its_password(refusing_address, ki
         sentinels=(refusing_address,) * (kind == "sentinel"),
     )
     with pytest.raises(UnreachableError, match=f"Redis at .*{refusing_address}") as raised:
-        client_name(config)
+        connect(config)
     assert "hunter2" not in str(raised.value)
 
 
 def test_client_settings_pass_through_and_unknown_ones_are_named(kafka, redis_config, name):
-    assert client_name(replace(redis_config, client={"client_name": name})) == name
+    assert (
+        connect(replace(redis_config, client={"client_name": name})).client_info()["name"] == name
+    )
     with pytest.raises(InputError, match="no_such"):
-        client_name(replace(redis_config, client={"no_such": 1}))
+        connect(replace(redis_config, client={"no_such": 1}))
     with pytest.raises(InputError, match=r"no\.such"):
         Cluster(replace(kafka, librdkafka={"no.such": 1}))
