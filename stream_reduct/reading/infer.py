@@ -1,0 +1,144 @@
+"""A table's config from a sample of its rows."""
+
+import difflib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from stream_reduct.config.table import (
+    KAFKA_KEY,
+    Categorical,
+    MethodName,
+    Numeric,
+    Span,
+    TableConfig,
+)
+from stream_reduct.errors import InputError
+from stream_reduct.reading.categories import Coder
+from stream_reduct.reading.columns import Column, Faults, Floats, columns_of, numbers_of
+from stream_reduct.reading.cuts import quantile_cuts
+from stream_reduct.reading.profile import Kind, profile
+from stream_reduct.reading.values import brief
+
+SAMPLE_ROWS = 10_000
+INTERVALS = 8
+ROBUST_INTERVALS = 255  # It finds its own thresholds among them. With missing, they fit a byte.
+
+
+class Choices(msgspec.Struct, frozen=True, kw_only=True):
+    """What the user declared. The rest is inferred, or left at the config's default."""
+
+    label: str | None = None
+    method: MethodName = "granularity"
+    id: str | None = None
+    ignore: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    radius: float | None = None
+    window: Span | None = None
+    time: str | None = None
+    grace: str | None = None
+    segment: str | None = None
+    batch: int | None = None
+    topic: str | None = None
+    format: Literal["json", "debezium"] = "json"
+    label_wait: Span | None = None
+
+
+def infer_table(sample: pl.DataFrame, choices: Choices) -> tuple[TableConfig, list[str]]:
+    """The config that the first `SAMPLE_ROWS` rows suggest, and notes for the user."""
+    columns = columns_of(sample.head(SAMPLE_ROWS))
+    config, notes = infer_columns(columns, choices)
+    return config, notes + _labels_differing_in_case(config.label, columns[config.label])
+
+
+def infer_columns(columns: Mapping[str, Column], choices: Choices) -> tuple[TableConfig, list[str]]:
+    """Like `infer_table`, for columns of any kind."""
+    if not columns:
+        raise InputError("the sample has no columns")
+    roles = {
+        role: name if name == KAFKA_KEY else find_column(name, columns, role)
+        for role in ("label", "id", "time", "segment")
+        if (name := getattr(choices, role)) is not None
+    }
+    roles.setdefault("label", list(columns)[-1])
+    ignored, numeric, categorical = (
+        {find_column(name, columns, role) for name in getattr(choices, role)}
+        for role in ("ignore", "numeric", "categorical")
+    )
+    if both := numeric & categorical:
+        raise InputError(f"{brief(min(both))} cannot be both numeric and categorical")
+    for role, name in roles.items():
+        if role != "label" and name == roles["label"]:
+            raise InputError(f"{brief(name)} cannot be both the label and the {role}")
+
+    attributes: dict[str, Categorical | Numeric] = {}
+    notes = []
+    for name, column in columns.items():
+        if name in ignored or name in roles.values():
+            continue
+        kind = Kind.NUMERIC if name in numeric else Kind.CATEGORICAL
+        if name not in numeric and name not in categorical:
+            kind, remark = profile(column)
+            if remark:
+                notes.append(f"{brief(name)} {remark}")
+        if kind is Kind.NUMERIC:
+            attributes[name] = _numeric(numbers_of(column, {}), choices.method)
+        elif kind is Kind.CATEGORICAL:
+            attributes[name] = Categorical()
+    if not attributes:
+        raise InputError("; ".join(["no column is left to be an attribute", *notes[:3]]))
+    return _config(choices, roles, attributes), notes
+
+
+def find_column(wanted: str, names: Iterable[str], role: str) -> str:
+    """The column of this name, or the only one that differs from it in letter case alone."""
+    names = list(names)
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if name.casefold() == wanted.strip().casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    if close := alike or difflib.get_close_matches(wanted, names):
+        hint = f"did you mean {' or '.join(map(brief, close))}?"
+    else:
+        hint = f"the columns are {', '.join(map(brief, names[:12]))}{', ...' * (len(names) > 12)}"
+    raise InputError(f"{role}: there is no column {brief(wanted)}; {hint}")
+
+
+def _numeric(numbers: Floats, method: MethodName) -> Numeric:
+    if method != "neighborhood":
+        intervals = ROBUST_INTERVALS if method == "robust" else INTERVALS
+        return Numeric(cuts=quantile_cuts(numbers, intervals))
+    known = numbers[~np.isnan(numbers)]
+    return Numeric(range=(float(known.min()), float(known.max())) if len(known) else (0.0, 0.0))
+
+
+def _config(
+    choices: Choices, roles: dict[str, str], attributes: dict[str, Categorical | Numeric]
+) -> TableConfig:
+    settings: dict[str, Any] = {
+        name: value
+        for name, value in msgspec.structs.asdict(choices).items()
+        if value is not None and name in TableConfig.__struct_fields__
+    }
+    try:  # Unlike the constructor, this checks types and bounds.
+        return msgspec.convert({**settings, **roles, "attributes": attributes}, TableConfig)
+    except msgspec.ValidationError as error:
+        problem, _, setting = str(error).partition(" - at `$.")
+        raise InputError(f"{setting.rstrip('`')}: {problem}" if setting else problem) from None
+
+
+def _labels_differing_in_case(name: str, column: Column) -> list[str]:
+    ignored: Faults = {}
+    spellings: dict[str, str] = {}
+    for label in Coder().code(column, ignored).texts:
+        if (first := spellings.setdefault(label.casefold(), label)) != label:
+            return [
+                f"the labels {brief(first)} and {brief(label)} in {brief(name)} differ only in "
+                "letter case and count as two; if they mean the same, spell them the same"
+            ]
+    return []

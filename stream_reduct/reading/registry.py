@@ -1,0 +1,104 @@
+"""Messages in the Confluent wire format: a zero byte, a schema's id, then Avro or JSON."""
+
+import io
+import json
+import time
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+from urllib.parse import urlsplit
+
+from stream_reduct.errors import InputError, UnreachableError
+from stream_reduct.reading.values import Reason, Unusable
+
+RegistrySettings: TypeAlias = str | Mapping[str, Any]
+"""A Schema Registry's URL, or the settings of confluent-kafka's client for it."""
+
+_HEADER_BYTES = 5
+_SCHEMA_NOT_FOUND = 40403
+_FORGET_UNKNOWN_SECONDS = 60
+_IMPATIENT = {"timeout": 5, "max.retries": 1, "retries.wait.ms": 100}  # The caller tries again.
+
+
+def is_framed(message: bytes) -> bool:
+    return len(message) >= _HEADER_BYTES and message[0] == 0
+
+
+class Registry:
+    """Reads each message by the schema that wrote it, so schemas may evolve freely."""
+
+    def __init__(self, settings: RegistrySettings) -> None:
+        try:
+            import fastavro
+            from confluent_kafka.schema_registry import SchemaRegistryClient
+        except ImportError:
+            raise InputError(
+                "a schema registry needs an extra: pip install 'stream-reduct[registry]'"
+            ) from None
+        settings = {"url": settings} if isinstance(settings, str) else settings
+        try:
+            self._address = urlsplit(settings["url"].split(",")[0]).netloc.rpartition("@")[2]
+            self._client = SchemaRegistryClient({**_IMPATIENT, **settings})
+        except ValueError:  # The client's message may quote a password.
+            raise InputError("schema_registry must be a URL such as http://host:8081") from None
+        self._avro = fastavro
+        self._schemas: dict[int, Any] = {}
+        self._unknown: set[int] = set()
+        self._unknown_until = 0.0
+
+    def read(self, message: bytes) -> Any:
+        """An Avro message's value, or a JSON Schema message's bytes.
+
+        Blocks while it fetches a new schema. Raises UnreachableError if the registry does not
+        answer, because that is no fault of the message.
+        """
+        schema_id = int.from_bytes(message[1:_HEADER_BYTES])
+        if schema_id not in self._schemas:
+            self._schemas[schema_id] = self._fetch(schema_id)
+        schema, body = self._schemas[schema_id], message[_HEADER_BYTES:]
+        if schema is None:
+            return body
+        if isinstance(schema, Unusable):
+            raise Unusable(schema.reason, schema.detail)
+        stream = io.BytesIO(body)
+        try:
+            value = self._avro.schemaless_reader(stream, schema)
+        except Exception:  # Damaged bytes fail in as many ways as there are types.
+            stream.seek(len(body) + 1)
+        if stream.tell() != len(body):
+            raise Unusable(Reason.BAD_SCHEMA, f"the message does not fit its schema {schema_id}")
+        return value
+
+    def _fetch(self, schema_id: int) -> Any:
+        if (now := time.monotonic()) > self._unknown_until:
+            self._unknown, self._unknown_until = set(), now + _FORGET_UNKNOWN_SECONDS
+        if schema_id in self._unknown:
+            raise Unusable(Reason.BAD_SCHEMA, f"the registry has no schema {schema_id}")
+        try:
+            schema = self._client.get_schema(schema_id)
+            sources = self._with_references(schema) if schema.schema_type in (None, "AVRO") else []
+        except Exception as error:
+            if getattr(error, "error_code", None) == _SCHEMA_NOT_FOUND:
+                self._unknown.add(schema_id)
+                return self._fetch(schema_id)
+            status = getattr(error, "http_status_code", None)
+            problem = f"answers with status {status}" if status else "does not answer"
+            raise UnreachableError(f"the Schema Registry at {self._address} {problem}") from None
+        if schema.schema_type == "JSON":
+            return None
+        if not sources:
+            return Unusable(Reason.BAD_SCHEMA, f"schema {schema_id} is neither Avro nor JSON")
+        named: dict[str, Any] = {}
+        try:
+            for source in dict.fromkeys(sources):
+                parsed = self._avro.parse_schema(json.loads(source), named)
+        except Exception as error:
+            return Unusable(Reason.BAD_SCHEMA, f"schema {schema_id} is invalid: {error!r:.100}")
+        return parsed
+
+    def _with_references(self, schema: Any) -> list[str]:
+        """The texts of the schemas that this one names, and then its own."""
+        sources = []
+        for reference in schema.references or ():
+            named = self._client.get_version(reference.subject, reference.version)
+            sources += self._with_references(named.schema)
+        return [*sources, schema.schema_str]

@@ -1,0 +1,72 @@
+"""A sample of messages as a flat table, from which a config can be inferred."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any, Literal
+
+import polars as pl
+
+from stream_reduct.errors import InputError
+from stream_reduct.reading import debezium
+from stream_reduct.reading.columns import Faults, texts_of
+from stream_reduct.reading.infer import SAMPLE_ROWS
+from stream_reduct.reading.parsing import parse_message
+from stream_reduct.reading.records import flatten, merged_keys
+from stream_reduct.reading.registry import Registry, RegistrySettings
+from stream_reduct.reading.values import Unusable, brief
+
+
+def sample_frame(
+    values: Iterable[bytes | None],
+    *,
+    format: Literal["json", "debezium"] = "json",
+    schema_registry: RegistrySettings | None = None,
+) -> pl.DataFrame:
+    """The first `SAMPLE_ROWS` objects as columns of text, nested fields under dotted paths.
+
+    Unusable messages are passed over. A field that mostly holds arrays is a column of lists.
+    """
+    registry = Registry(schema_registry) if schema_registry else None
+    problems: Counter[str] = Counter()
+    objects = _objects(values, format, registry, problems)
+    records = [flatten(each) for each in islice(objects, SAMPLE_ROWS)]
+    if not (names := merged_keys(records)):
+        cause = "".join(f": {problem}" for problem, _ in problems.most_common(1))
+        raise InputError(f"the sample holds no JSON object with a field{cause}")
+    # A `null` in place of an object is its fields missing, not a field of its own.
+    parents = {name[:at] for name in names for at, letter in enumerate(name) if letter == "."}
+    columns = {name: _column(records, name) for name in names}
+    return pl.DataFrame(
+        {
+            name: column
+            for name, column in columns.items()
+            if name not in parents or column.null_count() < len(column)
+        }
+    )
+
+
+def _objects(
+    values: Iterable[bytes | None], format: str, registry: Registry | None, problems: Counter[str]
+) -> Iterator[dict[str, Any]]:
+    for value in filter(None, values):
+        try:
+            parsed = parse_message(value, registry)
+        except Unusable as fault:
+            problems[fault.detail] += 1
+            continue
+        for each in parsed:
+            row = debezium.row_after(each) if format == "debezium" else each
+            if isinstance(row, dict):
+                yield row
+            else:
+                wanted = "a change event with a row" if format == "debezium" else "an object"
+                problems[f"{brief(each)} is not {wanted}"] += 1
+
+
+def _column(records: list[Mapping[str, Any]], name: str) -> pl.Series:
+    nested: Faults = {}
+    texts = texts_of([record.get(name) for record in records], nested)
+    if len(nested) > sum(map(bool, texts)):
+        return pl.Series([[] for _ in texts], dtype=pl.List(pl.String))
+    return pl.Series([each or None for each in texts], dtype=pl.String)

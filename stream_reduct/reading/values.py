@@ -1,0 +1,129 @@
+"""What one value means. Every reader ends here, so that all of them agree."""
+
+import math
+import reprlib
+from collections.abc import Mapping, Set
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from enum import StrEnum
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+MISSING_TEXTS = frozenset({"", "?", "null"})
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxlevel = 1
+_BRIEF.maxstring = _BRIEF.maxother = 60
+
+
+class Reason(StrEnum):
+    """Why an object or a message was rejected. The values serve as metric labels."""
+
+    NOT_A_NUMBER = "not-a-number"
+    NOT_A_VALUE = "not-a-value"
+    BAD_TIME = "bad-time"
+    NO_ID = "no-id"
+    NO_LABEL = "no-label"
+    NO_SEGMENT = "no-segment"
+    NO_FIELDS = "no-known-fields"
+    EMPTY = "empty"
+    TOO_LARGE = "too-large"
+    TOO_DEEP = "too-deep"
+    NOT_JSON = "not-json"
+    NOT_AN_OBJECT = "not-an-object"
+    BAD_CHANGE = "bad-change-event"
+    BAD_SCHEMA = "bad-schema"
+
+
+class Rejection(NamedTuple):
+    """An object that was left out: its row or message number, and why."""
+
+    index: int  # type: ignore[assignment]  # tuple's method of this name is never needed
+    reason: Reason
+    detail: str
+
+
+class Unusable(Exception):
+    """A value or a message that cannot be read."""
+
+    def __init__(self, reason: Reason, detail: str) -> None:
+        self.reason, self.detail = reason, detail
+
+
+def brief(value: object) -> str:
+    """A user's value for an error message: short, on one line, with control characters escaped."""
+    return _BRIEF.repr(value)
+
+
+def text(value: object) -> str:
+    """The value as a category, an id or a segment. "" is missing.
+
+    >>> [text(value) for value in (" 007 ", 1, 1.0, "1", True, "?", None)]
+    ['007', '1', '1', '1', 'true', '', '']
+    """
+    if isinstance(value, str):
+        trimmed = value.strip()
+        if not trimmed.isascii():  # JSON can spell half a surrogate pair, which UTF-8 cannot hold.
+            trimmed = trimmed.encode(errors="backslashreplace").decode()
+        return "" if trimmed in MISSING_TEXTS else trimmed
+    if value is None:
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, float | np.floating | Decimal):
+        return _text_of_fraction(value)
+    if isinstance(value, Mapping | Set | list | tuple | np.ndarray):
+        raise Unusable(Reason.NOT_A_VALUE, f"{brief(value)} is not a single value")
+    if isinstance(value, bytes):
+        return text(value.decode(errors="backslashreplace"))
+    if isinstance(value, date | time):
+        return text(value.isoformat())
+    return text(str(value))
+
+
+def _text_of_fraction(value: float | np.floating | Decimal) -> str:
+    if math.isnan(value):
+        return ""
+    # The digits as written, so that 1e23 and a 32-bit 0.1 do not show their binary rounding.
+    written = Decimal(str(value))
+    if math.isfinite(value) and written == int(written):
+        return str(int(written))
+    return repr(float(written))
+
+
+def number(value: object) -> float:
+    """The value in a numeric column. NaN is missing.
+
+    >>> [number(value) for value in (" 00202 ", 2, "1e3", "NA", "-inf")]
+    [202.0, 2.0, 1000.0, nan, nan]
+    """
+    plain = isinstance(value, Real) and not isinstance(value, bool)
+    written = str(value) if plain else text(value)
+    if written in ("", "NA"):
+        return math.nan
+    try:
+        if not written.isascii() or "_" in written:  # Only Python reads these as numbers.
+            raise ValueError
+        parsed = float(written)
+    except ValueError:
+        raise Unusable(Reason.NOT_A_NUMBER, f"{brief(value)} is not a number") from None
+    return parsed if math.isfinite(parsed) else math.nan
+
+
+def iso_milliseconds(value: object) -> float:
+    """An ISO 8601 time as milliseconds since the epoch. One without a zone is in UTC.
+
+    >>> iso_milliseconds("1970-01-01T01:00:01.5+01:00")
+    1500.0
+    """
+    try:
+        moment = datetime.fromisoformat(text(value).upper())
+    except ValueError:
+        raise Unusable(
+            Reason.BAD_TIME, f"{brief(value)} is neither an ISO 8601 nor an epoch time"
+        ) from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000
