@@ -7,6 +7,7 @@ from importlib.resources import files
 from string import Template
 
 SCRIPTS = ("dom", "format", "timeline", "events", "table", "overview", "source", "main")
+"""They run as one module, in this order, and so share their top-level names."""
 
 
 @cache
@@ -14,6 +15,7 @@ def _asset(name: str) -> str:
     return (files("stream_reduct.web") / "page" / name).read_text(encoding="utf-8")
 
 
+@cache
 def _script() -> str:
     return "\n".join(_asset(f"{name}.js") for name in SCRIPTS)
 
@@ -22,6 +24,7 @@ def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
+@cache
 def content_policy(*, live: bool) -> str:
     """Only the page's own script and style apply, and no text can be parsed as HTML."""
     return "; ".join(

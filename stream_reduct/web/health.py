@@ -12,6 +12,7 @@ class Health:
     """A worker is alive while each of its loops keeps completing turns.
 
     Silence counts as failure, so a loop that hangs or dies needs no help to be noticed.
+    Each loop may report from its own thread.
     Loop names and reasons are served without a token: keep secrets and users' data out of them.
     """
 
@@ -53,16 +54,16 @@ class Health:
         try:
             yield
         finally:
-            self._computing[loop] -= 1
             if loop in self._last_turn:
                 self._last_turn[loop] = self._clock()
+            self._computing[loop] -= 1
 
     def why_not_alive(self) -> list[str]:
         """One line for each loop that is blocked or silent. Empty when alive."""
         now = self._clock()
         silent = {
             loop: f"no progress for {now - last:.0f} s"
-            for loop, last in self._last_turn.items()
+            for loop, last in self._last_turn.copy().items()
             if now - last > self._stall and not self._computing[loop]
         }
         return [f"{loop}: {reason}" for loop, reason in (silent | self._blocked).items()]

@@ -83,7 +83,8 @@ class Metrics:
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         """The tables' gauges, made at each scrape: an attribute that left leaves no series."""
-        tables = [table for owned in self._owned.values() for table in owned.values()]
+        # Copies, because the tables' threads go on calling `show`.
+        tables = [each for owned in self._owned.copy().values() for each in owned.copy().values()]
         for name, meaning, read in TABLE_GAUGES:
             gauge = GaugeMetricFamily(f"stream_reduct_{name}", meaning, labels=["table"])
             for table in tables:

@@ -20,5 +20,5 @@ def render_report(
     history = defaultdict(list)
     for event in events:
         history[event.table].append(event)
-    overview = {"name": title, "tables": list(summaries), "seconds": seconds}
+    overview = {"name": title, "tables": [{"summaries": list(summaries)}], "seconds": seconds}
     return document(msgspec.json.encode({"overview": overview, "history": list(history.items())}))
