@@ -47,7 +47,7 @@ def choose_method(
     if missing.size and not config.keyed and (share := missing[-1].mean()) >= UNLABELLED_SHARE:
         return (
             "neighborhood",
-            f"{share:.0%} of the rows have no label, and it learns from those too",
+            f"{share:.0%} of the rows have no label, and it uses those too",
         )
     gaps = missing[:-1][~missing[:-1].all(axis=1)]
     if gaps.size and gaps.mean() >= GAP_SHARE:

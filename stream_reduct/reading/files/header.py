@@ -25,6 +25,11 @@ class Header:
     def names(self) -> list[str]:
         return [cell for cell in self.cells if cell]
 
+    def repeated_by(self, row: Row) -> bool:
+        """Whether a later row is this header again, as in files that were joined."""
+        named = zip(row, self.cells, strict=False)
+        return [cell.removeprefix("\ufeff") for cell, name in named if name] == self.names
+
 
 def find_header(top: Sequence[Row], options: FileOptions, listener: Listener) -> Header:
     """The header is the first row that fills over half the table's width; titles fill less."""
@@ -46,6 +51,8 @@ def find_header(top: Sequence[Row], options: FileOptions, listener: Listener) ->
     for name, count in Counter(filter(None, cells)).items():
         if count > 1:
             raise InputError(f"{count} columns are named {name!r} in row {number}; rename one")
+    while cells and not cells[-1]:
+        cells.pop()
     return Header(number, cells)
 
 

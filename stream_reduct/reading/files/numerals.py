@@ -48,12 +48,14 @@ def find_marks(
 
 def rewrite_numbers(frame: pl.DataFrame, marks: dict[str, DecimalMark]) -> pl.DataFrame:
     """With `1.234,5` as `1234.5`. A cell that is no number stays as it is."""
-    return frame.with_columns(
-        pl.when(pl.col(name).str.contains(_NUMBER[mark]))
-        .then(pl.col(name).str.replace_all(_GROUPING[mark], "").str.replace(",", ".", literal=True))
-        .otherwise(pl.col(name))
-        for name, mark in marks.items()
+    return pl.DataFrame(
+        [_rewrite(cells, marks[cells.name]) if cells.name in marks else cells for cells in frame]
     )
+
+
+def _rewrite(cells: pl.Series, mark: DecimalMark) -> pl.Series:
+    plain = cells.str.replace_all(_GROUPING[mark], "").str.replace(",", ".", literal=True)
+    return plain.zip_with(cells.str.contains(_NUMBER[mark]).fill_null(False), cells)
 
 
 class _Evidence:

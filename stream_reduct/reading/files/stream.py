@@ -30,7 +30,8 @@ class Stream:
             self.bytes: Any = self._raw
             if self.head().startswith(b"\x1f\x8b"):
                 self.bytes = io.BufferedReader(gzip.GzipFile(fileobj=self._raw), HEAD_BYTES)
-        self._size = os.fstat(self._raw.fileno()).st_size if self._raw.seekable() else 0
+        self.is_pipe = not self._raw.seekable()
+        self._size = 0 if self.is_pipe else os.fstat(self._raw.fileno()).st_size
 
     def head(self) -> bytes:
         """The first bytes, which stay unread."""
@@ -39,7 +40,7 @@ class Stream:
 
     @property
     def random_access(self) -> bool:
-        return self.bytes is self._raw and self._raw.seekable()
+        return self.bytes is self._raw and not self.is_pipe
 
     @property
     def share_read(self) -> float:

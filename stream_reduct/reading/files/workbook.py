@@ -25,7 +25,7 @@ class Workbook(Tabular):
         top = cells.head(TOP_ROWS + (options.header_row or 0)).rows()
         header = find_header(top, options, listener)
         body = pl.DataFrame(
-            {name: column for name, column in zip(header.cells, cells, strict=True) if name}
+            {name: column for name, column in zip(header.cells, cells, strict=False) if name}
         )[header.row :]
         filled = body.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
         rows = np.flatnonzero(filled.to_numpy()) + header.row + 1
