@@ -5,11 +5,14 @@ from collections.abc import Callable, Sequence
 
 import typer
 
+from stream_reduct.commands.dead_letters import dead_letters
 from stream_reduct.commands.demo import demo
 from stream_reduct.commands.init import init
 from stream_reduct.commands.options import with_flag_groups
+from stream_reduct.commands.produce import produce
 from stream_reduct.commands.reduce import reduce
 from stream_reduct.commands.replay import replay
+from stream_reduct.commands.watch import watch
 from stream_reduct.errors import InputError, StreamReductError
 
 COMMANDS: list[Callable[..., None]] = [
@@ -17,6 +20,9 @@ COMMANDS: list[Callable[..., None]] = [
     replay,
     reduce,
     init,
+    produce,
+    watch,
+    dead_letters,
 ]
 
 

@@ -46,10 +46,10 @@ def send_dead_letter(sender: Sender, letter: DeadLetter) -> None:
     )
 
 
-def read_dead_letters(kafka: KafkaConfig, newest: int | None = None) -> Iterator[DeadLetter]:
+def read_dead_letters(kafka: KafkaConfig) -> Iterator[DeadLetter]:
     """The retained letters, oldest first, without the repeats that a worker's crash leaves."""
     seen = set()
-    with Reader(kafka, kafka.dead_letter_topic, newest) as reader:
+    with Reader(kafka, kafka.dead_letter_topic) as reader:
         for letter in map(_decode, reader.backlog()):
             if (digest := hash(letter)) not in seen:
                 seen.add(digest)

@@ -3,6 +3,7 @@
 import os
 import uuid
 
+import msgspec
 import pytest
 
 from scripts.servers import Servers, throwaway_servers
@@ -41,3 +42,23 @@ def kafka(servers, name):
 @pytest.fixture
 def redis_config(servers):
     return RedisConfig(url=servers.redis_url)
+
+
+@pytest.fixture
+def write_config(tmp_path, name, kafka, redis_config):
+    """Writes a config on the test servers with these tables and sections, and returns its path."""
+
+    def write(tables, **sections):
+        whole = {"name": name, "kafka": kafka, "redis": redis_config, "web": {"port": 0}}
+        path = tmp_path / "config.toml"
+        path.write_bytes(msgspec.toml.encode(_without_none(whole | sections | {"tables": tables})))
+        return str(path)
+
+    return write
+
+
+def _without_none(value):
+    plain = msgspec.to_builtins(value)
+    if isinstance(plain, dict):
+        return {key: _without_none(item) for key, item in plain.items() if item is not None}
+    return plain

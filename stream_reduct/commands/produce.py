@@ -1,0 +1,121 @@
+"""`stream-reduct produce`."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+from typer import Option
+
+from stream_reduct.commands.options import ConfigPath, File, FileFlags, TableName, choose_table
+from stream_reduct.config.table import KAFKA_KEY, Categorical, TableConfig
+from stream_reduct.errors import InputError
+
+if TYPE_CHECKING:
+    from stream_reduct.reading.files import Source
+
+ONE_PARTITION, ANY_PARTITION = 0, -1
+
+
+def produce(
+    file: File,
+    config_path: ConfigPath,
+    reading: FileFlags,
+    table_name: TableName = None,
+    id: Annotated[
+        str | None, Option(metavar="COL", help="The messages' keys, if they are the table's ids.")
+    ] = None,
+    labels: Annotated[bool, Option("--labels", help="Send to the table's label topic.")] = False,
+    rate: Annotated[
+        int | None, Option(min=1, metavar="ROWS", help="At most this many rows a second.")
+    ] = None,
+    spread: Annotated[
+        bool, Option("--spread", help="Use all partitions, and give up the file's order.")
+    ] = False,
+) -> None:
+    """Send a file's rows to the input topic, one per message."""
+    from stream_reduct.commands import render
+    from stream_reduct.commands.inputs import open_file
+    from stream_reduct.config.file import load_config
+    from stream_reduct.kafka.cluster import Cluster
+    from stream_reduct.kafka.sending import Sender
+
+    config = load_config(config_path)
+    name, table = choose_table(config, table_name)
+    topic = table.label_topic if labels else table.topic
+    if topic is None:
+        raise InputError(f"table {name!r} has no {'label_topic' if labels else 'topic'}")
+    id = _id_column(table, id)
+    texts = [field for field, kind in table.attributes.items() if isinstance(kind, Categorical)]
+    with open_file(file, reading, [*texts, *filter(None, [id])]) as source:
+        if source.format != table.format and not labels:
+            raise InputError(f"{file} holds {source.format}, but {name!r} reads {table.format}")
+        if absent := _absent(source, [table.label] if labels else list(table.attributes), id):
+            render.warn(f"{file} has no column {', '.join(map(repr, absent))}")
+        Cluster(config.kafka).ensure(topic, config.kafka.partitions)
+        sender, sent = Sender(config.kafka), 0
+        key_of = _key_reader(id) if id and source.format == "json" else None
+        # Rows with ids go where other producers send that key, so that each id keeps its order.
+        partition = ANY_PARTITION if key_of or (spread and not table.keyed) else ONE_PARTITION
+        messages = chain.from_iterable(source.messages())
+        try:
+            for message in _paced(messages, rate) if rate else messages:
+                sender.send(topic, message, key_of(message) if key_of else None, None, partition)
+                sent += 1
+        except (InputError, KeyboardInterrupt):
+            sender.flush()
+            render.warn(f"the first {sent:,} rows were sent to {topic}")
+            raise
+        sender.flush()
+    render.note(f"Sent {sent:,} rows to {topic}.")
+
+
+def _id_column(table: TableConfig, given: str | None) -> str | None:
+    if not table.keyed or table.id not in (None, KAFKA_KEY):
+        if given not in (None, table.id):
+            raise InputError(f'--id applies only to a table with id = "{KAFKA_KEY}"')
+        return table.id
+    if given is None or table.format == "debezium":
+        raise InputError(
+            "the table tells rows by message keys, which a file lacks: "
+            + ("name their column with --id" if table.format == "json" else "give it an `id`")
+        )
+    return given
+
+
+def _absent(source: "Source", fields: list[str], id: str | None) -> list[str]:
+    """The fields that the file lacks. Refuses the wrong file, since a topic takes nothing back."""
+    from stream_reduct.reading.columns import columns_of
+
+    columns = columns_of(source.sample)
+    absent = [field for field in fields if field not in columns]
+    if absent == fields:
+        raise InputError(f"the file has none of the table's columns, such as {fields[0]!r}")
+    if id is not None and id not in columns:
+        raise InputError(f"the file has no column {id!r} to take ids from")
+    return absent
+
+
+def _key_reader(id: str) -> Callable[[bytes], bytes | None]:
+    from stream_reduct.reading.fields import Fields
+    from stream_reduct.reading.values import Unusable, text
+
+    fields = Fields([id])
+    decode = msgspec.json.Decoder(fields.type).decode
+
+    def key_of(message: bytes) -> bytes | None:
+        try:
+            return text(fields.value(decode(message), id)).encode() or None
+        except (msgspec.DecodeError, RecursionError, Unusable):
+            return None  # The worker says what is wrong with it.
+
+    return key_of
+
+
+def _paced(messages: Iterable[bytes], rate: int) -> Iterator[bytes]:
+    start = time.monotonic()
+    for count, message in enumerate(messages):
+        if (early := start + count / rate - time.monotonic()) > 0:
+            time.sleep(early)
+        yield message
