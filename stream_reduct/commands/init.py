@@ -53,7 +53,7 @@ def init(
     from stream_reduct.config.servers import KafkaConfig
     from stream_reduct.config.write import config_text
 
-    check_output(output, force)
+    check_output(output, force, file, table.config)
     kafka = load_config(table.config).kafka if table.config else KafkaConfig()
     kafka = replace(kafka, brokers=brokers or kafka.brokers)
     if file is not None:
@@ -82,11 +82,12 @@ def init(
 
 def _sample_topic(kafka: "KafkaConfig", topic: str) -> tuple["pl.DataFrame", str]:
     from stream_reduct.kafka.reading import sample_messages
+    from stream_reduct.kafka.registry import registry_settings
     from stream_reduct.reading.files.json_lines import sample_and_format
     from stream_reduct.reading.infer import SAMPLE_ROWS
 
     values = [message.value() for message in sample_messages(kafka, topic, SAMPLE_ROWS)]
-    return sample_and_format(values, kafka.schema_registry)
+    return sample_and_format(values, registry_settings(kafka))
 
 
 def _settle(

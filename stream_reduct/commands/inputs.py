@@ -24,14 +24,16 @@ _NO_STREAM_FLAGS = StreamFlags()
 class _Reporter:
     """Tells the user on standard error how the reading goes."""
 
-    def __init__(self, advance: Callable[[float], None]) -> None:
-        self._advance = advance
+    def __init__(self, advance: Callable[[float], None], strict: bool) -> None:
+        self._advance, self._strict = advance, strict
         self.rejected = 0
 
     def note(self, text: str) -> None:
         render.note(text)
 
     def reject(self, row: int, reason: str) -> None:
+        if self._strict:
+            raise InputError(f"row {row:,} cannot be read: {reason}")
         self.rejected += 1
         if self.rejected <= REJECTIONS_SHOWN:
             render.warn(f"row {row:,} is left out: {reason}")
@@ -41,11 +43,13 @@ class _Reporter:
 
 
 @contextmanager
-def open_file(path: Path, flags: FileFlags, text_columns: Collection[str] = ()) -> Iterator[Source]:
-    """Open a file, and show its notes, its rejected rows and the progress."""
+def open_file(
+    path: Path, flags: FileFlags, text_columns: Collection[str] = (), *, strict: bool = False
+) -> Iterator[Source]:
+    """Open a file, showing notes, progress and bad rows. With `strict`, a bad row is an error."""
     options = FileOptions(**asdict(flags), text_columns=text_columns)
     with render.progress("Reading", 1 if path.is_file() else None) as advance:
-        reporter = _Reporter(advance)
+        reporter = _Reporter(advance, strict)
         with open_source(path, options, reporter) as source:
             yield source
     if reporter.rejected > REJECTIONS_SHOWN:
@@ -54,16 +58,23 @@ def open_file(path: Path, flags: FileFlags, text_columns: Collection[str] = ()) 
 
 @contextmanager
 def open_table(
-    path: Path, table: TableFlags, reading: FileFlags, stream: StreamFlags = _NO_STREAM_FLAGS
+    path: Path,
+    table: TableFlags,
+    reading: FileFlags,
+    stream: StreamFlags = _NO_STREAM_FLAGS,
+    *,
+    strict: bool = False,
 ) -> Iterator[tuple[Source, str, TableConfig]]:
     """The file, its table's name, and the table that `--config` or else the sample describes."""
     if table.config is not None:
         name, config = _configured(table.config, table, stream)
         texts = [key for key, kind in config.attributes.items() if isinstance(kind, Categorical)]
-        with open_file(path, reading, [*texts, *filter(None, [config.id])]) as source:
+        with open_file(
+            path, reading, [*texts, *filter(None, [config.id])], strict=strict
+        ) as source:
             yield source, name, _for_files(config)
         return
-    with open_file(path, reading, text_columns(table)) as source:
+    with open_file(path, reading, text_columns(table), strict=strict) as source:
         config, notes = infer_table(source.sample, choices(table, stream, format=source.format))
         for note in notes:
             render.note(note)

@@ -1,13 +1,15 @@
 """The files that commands write."""
 
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from stream_reduct.commands import render
 from stream_reduct.errors import InputError
 
 
-def check_output(path: Path, force: bool) -> None:
+def check_output(path: Path, force: bool, *inputs: Path | None) -> None:
     """Refuse, before any long work, a path that cannot or should not be written."""
     if str(path) == "-":
         return
@@ -15,18 +17,32 @@ def check_output(path: Path, force: bool) -> None:
         raise InputError(f"{path} is a folder; name a file")
     if not path.parent.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}")
+    if path.is_file() and any(each and each.is_file() and each.samefile(path) for each in inputs):
+        raise InputError(f"{path} is being read, so it cannot be the output too")
     if path.is_file() and not force:
         raise InputError(f"{path} exists; replace it with --force")
 
 
 def write_output(path: Path, text: str) -> None:
-    """`-` is standard output."""
+    """Write all of the text or none. `-` is standard output."""
     if str(path) == "-":
         sys.stdout.buffer.write(text.encode())
         sys.stdout.flush()
         return
     try:
-        path.write_bytes(text.encode())
+        if path.exists() and not path.is_file():
+            path.write_bytes(text.encode())
+        else:
+            _replace(path.resolve(), text.encode())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     render.note(f"Wrote {path}")
+
+
+def _replace(path: Path, data: bytes) -> None:
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)

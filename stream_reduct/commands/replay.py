@@ -6,7 +6,15 @@ from typing import Annotated
 
 from typer import Option
 
-from stream_reduct.commands.options import Batch, File, FileFlags, Json, StreamFlags, TableFlags
+from stream_reduct.commands.options import (
+    Batch,
+    File,
+    FileFlags,
+    Force,
+    Json,
+    StreamFlags,
+    TableFlags,
+)
 
 DEFAULT_BATCH = 1000
 
@@ -20,6 +28,7 @@ def replay(
     report: Annotated[
         Path | None, Option(metavar="OUT.html", help="Also write the history as a page.")
     ] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Stream a file in micro-batches and show each change."""
@@ -30,7 +39,7 @@ def replay(
     from stream_reduct.tables.pipeline import Detail, Pipeline
 
     if report is not None:
-        check_output(report, force=True)
+        check_output(report, force, file, table.config)
     start, events = time.perf_counter(), []
     with open_table(file, table, reading, stream) as (source, name, config):
         pipeline = Pipeline(name, config)

@@ -22,9 +22,8 @@ def open_source(path: Path, options: FileOptions, listener: Listener) -> Iterato
         try:
             source = _open(path, options, listener, closing)
         except InputError as error:
-            raise InputError(
-                f"{'standard input' if str(path) == '-' else path}: {error}"
-            ) from error
+            name = "standard input" if str(path) == "-" else path
+            raise InputError(f"{name}: {error}") from error
         yield source
 
 

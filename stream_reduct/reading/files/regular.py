@@ -1,6 +1,6 @@
 """The fast way through CSV: Polars, on pieces where it is sure to read what `csv` would.
 
-Polars pads a short row without a word and leaves stray quotes undefined, so both are ruled out here.
+Polars silently pads a short row and leaves stray quotes undefined, so both are ruled out here.
 """
 
 from collections.abc import Collection
