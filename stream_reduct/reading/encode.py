@@ -35,6 +35,7 @@ class Encoder:
 
     def __init__(self, config: TableConfig) -> None:
         self.config = config
+        self.attributes = tuple(config.attributes)
         self._cuts = {
             name: np.array(attribute.cuts or (), np.float64)
             for name, attribute in config.attributes.items()

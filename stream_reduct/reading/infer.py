@@ -50,9 +50,7 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
 
 def infer_table(sample: pl.DataFrame, choices: Choices) -> tuple[TableConfig, list[str]]:
     """The config that the first `SAMPLE_ROWS` rows suggest, and notes for the user."""
-    columns = columns_of(sample.head(SAMPLE_ROWS))
-    config, notes = infer_columns(columns, choices)
-    return config, notes + _labels_differing_in_case(config.label, columns[config.label])
+    return infer_columns(columns_of(sample.head(SAMPLE_ROWS)), choices)
 
 
 def infer_columns(columns: Mapping[str, Column], choices: Choices) -> tuple[TableConfig, list[str]]:
@@ -91,7 +89,8 @@ def infer_columns(columns: Mapping[str, Column], choices: Choices) -> tuple[Tabl
             attributes[name] = Categorical()
     if not attributes:
         raise InputError("; ".join(["no column is left to be an attribute", *notes[:3]]))
-    return _config(choices, roles, attributes), notes
+    notes += _labels_differing_in_case(roles["label"], columns[roles["label"]])
+    return table_config(msgspec.structs.replace(choices, **roles), attributes), notes
 
 
 def find_column(wanted: str, names: Iterable[str], role: str) -> str:
@@ -117,16 +116,15 @@ def _numeric(numbers: Floats, method: MethodName) -> Numeric:
     return Numeric(range=(float(known.min()), float(known.max())) if len(known) else (0.0, 0.0))
 
 
-def _config(
-    choices: Choices, roles: dict[str, str], attributes: dict[str, Categorical | Numeric]
-) -> TableConfig:
+def table_config(choices: Choices, attributes: dict[str, Categorical | Numeric]) -> TableConfig:
+    """The config of choices whose column names are exact."""
     settings: dict[str, Any] = {
         name: value
         for name, value in msgspec.structs.asdict(choices).items()
         if value is not None and name in TableConfig.__struct_fields__
     }
     try:  # Unlike the constructor, this checks types and bounds.
-        return msgspec.convert({**settings, **roles, "attributes": attributes}, TableConfig)
+        return msgspec.convert({**settings, "attributes": attributes}, TableConfig)
     except msgspec.ValidationError as error:
         problem, _, setting = str(error).partition(" - at `$.")
         raise InputError(f"{setting.rstrip('`')}: {problem}" if setting else problem) from None

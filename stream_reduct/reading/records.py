@@ -1,6 +1,8 @@
 """Rows given as dicts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from operator import itemgetter
 from typing import Any
 
 from stream_reduct.config.table import MAX_ATTRIBUTES
@@ -8,6 +10,33 @@ from stream_reduct.errors import InputError
 from stream_reduct.reading.fields import MAX_PATH_DEPTH
 
 _MAX_KEYS = 2 * MAX_ATTRIBUTES
+
+
+def record_columns(records: Sequence[Mapping[Any, Any]]) -> dict[str, Sequence[object]]:
+    """The records' fields as columns, with those of nested objects under dotted paths."""
+    columns = _transposed(records)
+    firsts = (
+        next((each for each in column if each is not None), None) for column in columns.values()
+    )
+    if dict not in map(type, firsts):
+        return columns
+    columns = _transposed([flatten(record) for record in records])
+    # A `null` in place of an object is its fields missing, not a field of its own.
+    parents = {name[:at] for name in columns for at, letter in enumerate(name) if letter == "."}
+    return {
+        name: column
+        for name, column in columns.items()
+        if name not in parents or any(each is not None for each in column)
+    }
+
+
+def _transposed(records: Sequence[Mapping[Any, Any]]) -> dict[str, Sequence[object]]:
+    keys = list(records[0]) if records else []
+    if len(keys) > 1 and set(map(len, records)) == {len(keys)} and type(records[0]) is dict:
+        with suppress(KeyError):
+            columns = zip(*map(itemgetter(*keys), records), strict=True)
+            return dict(zip(map(str, keys), columns, strict=True))
+    return {str(key): [record.get(key) for record in records] for key in merged_keys(records)}
 
 
 def flatten(record: Mapping[Any, Any], depth: int = 1) -> Mapping[Any, Any]:

@@ -1,7 +1,7 @@
 """A sample of messages as a flat table, from which a config can be inferred."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, Literal
 
@@ -9,10 +9,10 @@ import polars as pl
 
 from stream_reduct.errors import InputError
 from stream_reduct.reading import debezium
-from stream_reduct.reading.columns import Faults, texts_of
+from stream_reduct.reading.columns import Column, Faults, texts_of
 from stream_reduct.reading.infer import SAMPLE_ROWS
 from stream_reduct.reading.parsing import parse_message
-from stream_reduct.reading.records import flatten, merged_keys
+from stream_reduct.reading.records import record_columns
 from stream_reduct.reading.registry import Registry, RegistrySettings
 from stream_reduct.reading.values import Unusable, brief
 
@@ -30,20 +30,10 @@ def sample_frame(
     registry = Registry(schema_registry) if schema_registry else None
     problems: Counter[str] = Counter()
     objects = _objects(values, format, registry, problems)
-    records = [flatten(each) for each in islice(objects, SAMPLE_ROWS)]
-    if not (names := merged_keys(records)):
+    if not (columns := record_columns(list(islice(objects, SAMPLE_ROWS)))):
         cause = "".join(f": {problem}" for problem, _ in problems.most_common(1))
         raise InputError(f"the sample holds no JSON object with a field{cause}")
-    # A `null` in place of an object is its fields missing, not a field of its own.
-    parents = {name[:at] for name in names for at, letter in enumerate(name) if letter == "."}
-    columns = {name: _column(records, name) for name in names}
-    return pl.DataFrame(
-        {
-            name: column
-            for name, column in columns.items()
-            if name not in parents or column.null_count() < len(column)
-        }
-    )
+    return pl.DataFrame({name: _texts(column) for name, column in columns.items()})
 
 
 def _objects(
@@ -64,9 +54,9 @@ def _objects(
                 problems[f"{brief(each)} is not {wanted}"] += 1
 
 
-def _column(records: list[Mapping[str, Any]], name: str) -> pl.Series:
+def _texts(column: Column) -> pl.Series:
     nested: Faults = {}
-    texts = texts_of([record.get(name) for record in records], nested)
+    texts = texts_of(column, nested)
     if len(nested) > sum(map(bool, texts)):
         return pl.Series([[] for _ in texts], dtype=pl.List(pl.String))
     return pl.Series([each or None for each in texts], dtype=pl.String)

@@ -1,0 +1,151 @@
+"""A pipeline whose config is learnt from the rows that it is fed."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from stream_reduct.api.history import Entry, History
+from stream_reduct.config.table import Categorical, TableConfig
+from stream_reduct.errors import InputError
+from stream_reduct.reading.batch import Batch
+from stream_reduct.reading.columns import Column
+from stream_reduct.reading.encode import BY_CONTENT, Encoder
+from stream_reduct.reading.infer import Choices, infer_columns, table_config
+from stream_reduct.reading.values import brief
+from stream_reduct.tables.block import Block
+from stream_reduct.tables.events import ReductChanged
+from stream_reduct.tables.pipeline import Pipeline
+
+LABEL = "(label)"
+"""The name of the labels' column."""
+
+
+class Feed:
+    """Learns again each time the sample doubles, and replays its rows if the config changed."""
+
+    def __init__(self, name: str, choices: Choices) -> None:
+        self._name, self._choices = name, choices
+        self._history: History | None = History()
+        self._noted: set[str] = set()
+        self.names: tuple[str, ...] = ()
+        """Every column so far, also those that are no attribute."""
+        self.config = table_config(choices, {"(none yet)": Categorical()})
+        self.change: ReductChanged | None = None
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(self._name, self.config)
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self.config)
+
+    def take(
+        self, batch: Batch, labels: Column, action: int, now: float
+    ) -> tuple[ReductChanged | None, list[str]]:
+        """One micro-batch, whole or not at all. Returns its change and notes not given before."""
+        names = self._names_with(batch) if action == BY_CONTENT else self.names
+        history, config, arrival = self._history, self.config, int(now * 1000)
+        notes: list[str] = []
+        # A value is judged by the types known so far, so a stray word does not change them.
+        if self.names or action != BY_CONTENT:
+            block = _encode(self._encoder, batch, labels, action, arrival)
+        if history is not None:
+            entry = Entry({**batch.columns, LABEL: labels}, batch.rows, action, arrival)
+            if learnt := history.is_due(entry) or names != self.names:
+                sample = history.sample(entry, (*names, LABEL))
+                config, notes = infer_columns(sample, self._choices_for(batch, names))
+        if history is not None and (names != self.names or not _same(config, self.config)):
+            encoder = Encoder(config)
+            block = _encode(encoder, batch, labels, action, arrival)
+            pipeline = self._replayed(history, encoder, names, now)
+            pipeline.absorb(block)
+            self.config, self.names, self.pipeline, self._encoder = config, names, pipeline, encoder
+        else:
+            self.pipeline.absorb(block)
+        if history is not None:
+            if history.is_completed_by(entry):
+                self._history = None
+            else:
+                history.add(entry, learnt=learnt)
+            notes = [note for note in notes if note not in self._noted]
+            self._noted.update(notes)
+        change = next(iter(self.pipeline.settle(now)), None)
+        self.change = change or self.change
+        return change, notes
+
+    def _names_with(self, batch: Batch) -> tuple[str, ...]:
+        """The columns known once this batch is taken. Only dicts may add some or lack some."""
+        if batch.names == self.names:
+            return self.names
+        if not batch.sparse and not self.names:
+            return batch.names
+        known, config = set(self.names), self.config
+        new = [name for name in batch.names if name not in known]
+        if batch.sparse and self._history is not None:
+            # The first dicts may lack a key that is declared.
+            declared = (*self._choices.numeric, *self._choices.categorical)
+            return tuple(dict.fromkeys((*self.names, *new, *declared)))
+        needed = {*config.attributes, config.id, config.time}.difference(batch.names)
+        if not batch.sparse and (lacking := [name for name in self.names if name in needed]):
+            raise InputError(f"X lacks the column {brief(lacking[0])}, which earlier batches had")
+        for name in new:
+            if name not in self._choices.ignore and not _is_null(batch, name):
+                raise InputError(
+                    f"X has a new column {brief(name)}; drop it, or declare it when making the "
+                    "reducer: as ignored or, for dicts, as numeric or categorical"
+                )
+        return self.names
+
+    def _choices_for(self, batch: Batch, names: tuple[str, ...]) -> Choices:
+        if not batch.sparse and not self.names:
+            return self._choices
+        return replace(self._choices, ignore=[n for n in self._choices.ignore if n in names])
+
+    def _replayed(
+        self, history: History, encoder: Encoder, names: tuple[str, ...], now: float
+    ) -> Pipeline:
+        pipeline = Pipeline(self._name, encoder.config)
+        if history.entries:
+            columns, actions, arrivals = history.everything((*names, LABEL))
+            block, _ = encoder.encode_columns(
+                columns, len(actions), actions=actions, timestamps=arrivals
+            )
+            pipeline.absorb(block)
+            pipeline.settle(now, quiet=True)
+        if self.change is not None:
+            pipeline.adopt(self.change)
+        return pipeline
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"pipeline": self.pipeline.snapshot(), "_encoder": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.pipeline = Pipeline.restore(self._name, self.config, state["pipeline"], [], {})
+        self._encoder = Encoder(self.config)
+
+
+def _same(config: TableConfig, other: TableConfig) -> bool:
+    return config == other and list(config.attributes) == list(other.attributes)
+
+
+def _is_null(batch: Batch, name: str) -> bool:
+    return batch.sparse and all(value is None for value in batch.columns[name])
+
+
+def _encode(encoder: Encoder, batch: Batch, labels: Column, action: int, arrival: int) -> Block:
+    config = encoder.config
+    whole = batch.matrix is not None and batch.names == encoder.attributes
+    block, rejections = encoder.encode_columns(
+        {LABEL: labels} if whole else {**batch.columns, LABEL: labels},
+        batch.rows,
+        matrix=batch.matrix if whole else None,
+        actions=np.full(batch.rows, action, np.uint8) if config.keyed else None,
+        timestamps=np.full(batch.rows, arrival) if config.timed else None,
+    )
+    if rejections:
+        raise InputError(f"row {rejections[0].index:,}, column {rejections[0].detail}")
+    return block

@@ -1,0 +1,144 @@
+"""Rows as Python code holds them: frames, arrays and lists of dicts."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from stream_reduct.errors import InputError
+from stream_reduct.reading.columns import Column, columns_of, objects_of
+from stream_reduct.reading.records import record_columns
+from stream_reduct.reading.values import brief
+
+_SHAPES = "a pandas or Polars frame, a list of dicts or a 2-D array"
+
+
+class Batch:
+    """Named columns. Those that came as one array stay one, which is much quicker to encode."""
+
+    def __init__(self, names: tuple[str, ...], rows: int, matrix: NDArray[Any] | None) -> None:
+        self.names, self.rows, self.matrix = names, rows, matrix
+        self.sparse = False
+        """Whether the rows are dicts, which may leave keys out."""
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        assert self.matrix is not None
+        return dict(zip(self.names, self.matrix.T, strict=True))
+
+    @classmethod
+    def of(cls, table: Any) -> Self:
+        if isinstance(table, np.ndarray):
+            return cls._of_array(table)
+        if isinstance(table, cls):
+            return table
+        if isinstance(table, pl.DataFrame):
+            return cls._of_polars(table)
+        if _is_pandas(table, "DataFrame"):
+            return cls._of_pandas(table)
+        if not isinstance(table, list | tuple):
+            raise InputError(f"X must be {_SHAPES}, not {type(table).__name__}")
+        types = set(map(type, table))
+        if all(issubclass(each, Mapping) for each in types):
+            batch = cls.of_columns(record_columns(table), len(table))
+            batch.sparse = True
+            return batch
+        if not types <= {list, tuple, np.ndarray} or len(set(map(len, table))) > 1:
+            raise InputError(f"X must be {_SHAPES}; its rows must all be dicts or equally long")
+        return cls._of_array(np.array(table, object))
+
+    @classmethod
+    def of_columns(cls, columns: Mapping[str, Column], rows: int) -> Self:
+        batch = cls(tuple(columns), rows, None)
+        batch.columns = dict(columns)
+        return batch
+
+    @classmethod
+    def _of_array(cls, array: NDArray[Any]) -> Self:
+        if array.ndim != 2:
+            raise InputError(f"X must be {_SHAPES}, not an array of shape {array.shape}")
+        return cls(positional_names(array.shape[1]), len(array), _plain(array))
+
+    @classmethod
+    def _of_polars(cls, frame: pl.DataFrame) -> Self:
+        return cls.of_columns(columns_of(frame), frame.height)
+
+    @classmethod
+    def _of_pandas(cls, frame: Any) -> Self:
+        names = tuple(map(str, frame.columns.tolist()))
+        if len(set(names)) < len(names):
+            raise InputError(
+                f"X has two columns named {brief(Counter(names).most_common(1)[0][0])}"
+            )
+        types = set(frame.dtypes.tolist())
+        if len(types) == 1 and isinstance(only := types.pop(), np.dtype) and only.kind in "biuf":
+            return cls(names, len(frame), frame.to_numpy())
+        columns = (_pandas_column(column) for _, column in frame.items())
+        return cls.of_columns(dict(zip(names, columns, strict=True)), len(frame))
+
+
+@cache
+def positional_names(count: int) -> tuple[str, ...]:
+    return tuple(f"x{position}" for position in range(count))
+
+
+def column_of(values: Any, name: str = "y") -> Column:
+    """A list, an array or a series as a column."""
+    if _is_pandas(values, "Series", "Index"):
+        return _pandas_column(values)
+    if isinstance(values, pl.DataFrame) or _is_pandas(values, "DataFrame"):
+        if values.shape[1] != 1:
+            raise InputError(f"{name} must be one column, not {values.shape[1]}")
+        return next(iter(Batch.of(values).columns.values()))
+    if isinstance(values, np.ndarray):
+        if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
+            raise InputError(f"{name} must be one column, not an array of shape {values.shape}")
+        return _plain(values).reshape(-1)
+    if isinstance(values, pl.Series):
+        return values
+    if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
+        raise InputError(f"{name} must be a list, an array or a series, not {brief(values)}")
+    return list(values)
+
+
+def joined(parts: Sequence[Column]) -> Column:
+    """One column of several, with every value as it was."""
+    if len(parts) == 1:
+        return parts[0]
+    arrays = [part for part in parts if isinstance(part, np.ndarray)]
+    if len(arrays) == len(parts) and len({array.dtype for array in arrays}) == 1:
+        return np.concatenate(arrays)
+    return list(chain.from_iterable(map(objects_of, parts)))
+
+
+def _plain(array: NDArray[Any]) -> NDArray[Any]:
+    if type(array) is np.ndarray:
+        return array
+    return np.where(np.ma.getmaskarray(array), None, np.asarray(array, object))
+
+
+def _is_pandas(value: object, *classes: str) -> bool:
+    pandas = sys.modules.get("pandas")  # Whoever has such an object has imported pandas.
+    return pandas is not None and isinstance(value, tuple(getattr(pandas, c) for c in classes))
+
+
+def _pandas_column(series: Any) -> NDArray[Any]:
+    kind = series.dtype
+    column: NDArray[Any]
+    if isinstance(kind, np.dtype) and kind.kind != "O":
+        column = series.to_numpy()
+    elif kind.kind == "f":
+        column = series.to_numpy(kind.numpy_dtype, na_value=np.nan)
+    elif kind.kind == "M":
+        column = series.to_numpy("datetime64[us]")
+    elif kind.name == "str":  # Its missing value is NaN, which needs no translating.
+        column = np.asarray(series.array, object)
+    else:
+        column = np.where(series.isna(), None, series.astype(object))
+    return column
