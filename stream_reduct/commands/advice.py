@@ -39,7 +39,7 @@ def choose_method(
     """A method, and why. `with_cuts` leaves only the methods that cut numbers."""
     trial = _try(sample, config)
     if sign := _noise(trial):
-        return "robust", f"the labels look noisy: {sign}"
+        return "robust", sign
     if with_cuts:
         return "granularity", "the sample shows no noise"
     missing = trial.cells == 0
@@ -82,11 +82,11 @@ def _noise(trial: _Trial) -> str | None:
     contradicted = 1 - int(classes["majority"].sum()) / rows
     singled_out = int((classes["size"] == 1).sum()) / rows
     if contradicted >= CONTRADICTED_SHARE:
-        return f"{contradicted:.0%} of the first {rows:,} rows contradict rows just like them"
+        return f"the labels look noisy: {contradicted:.0%} of the sample contradicts equal rows"
     if singled_out >= SINGLED_OUT_SHARE:
         return (
-            f"an exact reduct of the first {rows:,} rows takes {len(names)} attributes "
-            f"and explains {singled_out:.0%} of the rows one by one"
+            f"an exact reduct learns {singled_out:.0%} of {rows:,} sampled rows by heart, "
+            "as happens when labels are noisy or columns have many values"
         )
     return None
 

@@ -22,14 +22,24 @@ def reduce(
     """Find a whole file's reduct, core and significances."""
     from stream_reduct.commands import render
     from stream_reduct.commands.inputs import open_table
+    from stream_reduct.reading.infer import find_column
     from stream_reduct.tables.pipeline import Detail, Pipeline
 
     with open_table(file, table, reading, stream) as (source, name, config):
+        asked = [find_column(attribute, config.attributes, "--why") for attribute in why or ()]
         pipeline = Pipeline(name, config)
         events = list(pipeline.run(source.blocks(config), None))
         summaries = pipeline.summaries(time.time(), Detail.EXPLAINED)
-    proofs = [proof for attribute in why or () for proof in pipeline.proofs(attribute)]
-    # In print, the summary says all that the one event of a table does.
-    records = [*events, *proofs, *summaries] if as_json else [*summaries, *proofs]
-    for record in records:
-        render.show(record, as_json)
+    proofs = [proof for attribute in asked for proof in pipeline.proofs(attribute)]
+    if as_json:
+        for record in (*events, *proofs, *summaries):
+            render.show(record, as_json)
+    else:  # The summary says all that a table's one event does.
+        for summary in summaries:
+            render.show(summary)
+            for proof in proofs:
+                if proof.table == summary.table:
+                    render.show_proof(proof, [*summary.reduct, config.label])
+    for attribute in asked:
+        if all(proof.attribute != attribute for proof in proofs):
+            render.note(f"{attribute!r} is not in the reduct, which does as well without it.")

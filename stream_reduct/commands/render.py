@@ -71,7 +71,7 @@ def show(record: ReductChanged | Summary | Proof, as_json: bool = False) -> None
     elif isinstance(record, Summary):
         _show_summary(record)
     else:
-        _show_proof(record)
+        show_proof(record, record.rows[0])
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
@@ -178,15 +178,11 @@ def _show_ranking(ranking: Ranking) -> None:
     show_table(["attribute", "frequency"], top)
 
 
-def _show_proof(proof: Proof) -> None:
-    first, second = proof.rows
+def show_proof(proof: Proof, columns: Iterable[str]) -> None:
     say()
-    say(f"{proof.table}: within the reduct, only {proof.attribute} tells these rows apart", "bold")
+    say(f"Within the reduct, only {proof.attribute} tells these two rows apart:", "bold")
+    pairs = ((name, *(row[name] or "?" for row in proof.rows)) for name in columns)
     show_table(
         ["column", "one row", "another row", ""],
-        (
-            (name, first[name] or "?", second[name] or "?", "" if same else "differs")
-            for name in first
-            for same in [first[name] == second[name]]
-        ),
+        ((name, one, other, "" if one == other else "differs") for name, one, other in pairs),
     )

@@ -51,7 +51,7 @@ def replay(
     for summary in summaries:
         render.show(summary, as_json)
     if config.method != "robust" and (sign := sign_of_noise(source.sample, config)):
-        render.note(f"The labels look noisy: {sign}. Try --method robust.")
+        render.note(f"Try --method robust, because {sign}.")
     if report is not None:
         from stream_reduct.web.report import render_report
 

@@ -26,8 +26,8 @@ def sample_and_format(
 ) -> tuple[pl.DataFrame, Literal["json", "debezium"]]:
     """The messages' rows, and whether they came wrapped as Debezium change events."""
     sample = sample_frame(messages, schema_registry=schema_registry)
-    fields = {name.removeprefix("payload.").partition(".")[0] for name in sample.columns}
-    if not fields >= {"op", "before", "after"}:
+    fields = {name.removeprefix("payload.") for name in sample.columns}
+    if not ("op" in fields and any(name.startswith("after.") for name in fields)):
         return sample, "json"
     return sample_frame(messages, format="debezium", schema_registry=schema_registry), "debezium"
 
