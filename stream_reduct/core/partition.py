@@ -2,7 +2,7 @@
 
 A *class* holds the rows that are equal on the attributes; a *cell* those of a class that share
 a label. Each is named by the slot of its first row. Neither is ever deleted: its weight falls
-to zero, and `Rows.compacted` sweeps it up.
+to zero, and compaction sweeps it up.
 """
 
 from typing import Any
@@ -41,7 +41,7 @@ class Partition:
         """
         if len(words) > len(self.class_of):
             for name in ("class_of", "cell_of", "class_weight", "cell_weight", "class_labels"):
-                setattr(self, name, grown(getattr(self, name)[: self.size], len(words)))
+                setattr(self, name, grown(getattr(self, name), len(words)))
             self.reindex(words, labels, self.mask)
         cells, self.size = _classify(
             words, labels, self.mask, self._index, self.class_of, self.cell_of,
