@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from scripts.servers import containers
 from scripts.servers.kafka import KafkaServer
 from scripts.servers.redis import RedisServer
 
@@ -23,6 +22,8 @@ class Servers:
 @contextmanager
 def throwaway_servers() -> Iterator[Servers]:
     """Containers where a Docker engine answers, otherwise local processes."""
+    from scripts.servers import containers  # Slow to import, and only needed here.
+
     if containers.engine_answers():
         with containers.kafka_container() as brokers, containers.redis_container() as url:
             yield Servers(brokers, url)
