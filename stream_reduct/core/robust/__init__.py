@@ -1,0 +1,1 @@
+"""The `robust` method: the attributes for which noisy labels give evidence."""
