@@ -37,7 +37,11 @@ function drawing(kind, ...paths) {
 }
 
 function card(kind, title, aside, ...contents) {
-  return el(`section.card.${kind}`, el("div.heading", el("h2", title), el("span", aside)), contents);
+  return el(
+    `section.card.${kind}`,
+    el("div.heading", el("h2", title), el("span", aside)),
+    contents,
+  );
 }
 
 /** A user's name for something: cut short where it is long, and unable to reorder other text. */

@@ -6,7 +6,7 @@ function evidenceNote(evidence) {
   const [before, after] = [evidence.explained_before, evidence.explained_after].map(PERCENT.format);
   const weights = [...byName(evidence.attributes)].map(([attribute, nats]) => [
     named(attribute),
-    ` ${nats > 0 ? "+" : ""}${amount(nats)}`,
+    `\u00a0${nats < 0 ? "−" : "+"}${amount(Math.abs(nats))}`,
   ]);
   return el(
     "div.evidence",
@@ -15,24 +15,25 @@ function evidenceNote(evidence) {
       `Explains ${after} of the label, against ${before} before, on the newest `,
       `${counted(evidence.rows, "row")}. Began near row ${amount(evidence.began)}.`,
     ),
-    el("p", "Evidence in nats: ", weights.map((weight, index) => [index && ", ", weight])),
+    el(
+      "p",
+      "Evidence in nats: ",
+      weights.map((weight, index) => [index && ", ", weight]),
+    ),
   );
 }
 
 function eventItem(event) {
   return el(
     "li",
-    el("span.version", `v${event.version}`),
-    el(
-      "div",
-      el("div.chips", chips("added", event.added, 16), chips("removed", event.removed, 16)),
-      event.evidence && evidenceNote(event.evidence),
-    ),
     el(
       "div.when",
-      `row ${amount(event.seen)}`,
+      el("span.version", `v${event.version}`),
+      `at row ${amount(event.seen)}`,
       LIVE && el("time", { datetime: event.time, title: event.time }, moment(event.time)),
     ),
+    el("div.chips", chips("added", event.added, 16), chips("removed", event.removed, 16)),
+    event.evidence && evidenceNote(event.evidence),
   );
 }
 

@@ -14,7 +14,11 @@ function overviewRow(table) {
       el(
         "div.chips",
         warnings.length &&
-          el("span.chip.warning", { title: warnings.join("\n") }, counted(warnings.length, "warning")),
+          el(
+            "span.chip.warning",
+            { title: warnings.join("\n") },
+            counted(warnings.length, "warning"),
+          ),
         chips("member", table.reduct, 5),
         labelNote(table) && el("span.more", labelNote(table)),
       ),
@@ -44,7 +48,15 @@ function overviewPage(overview, filter) {
       "section.card.overview",
       el(
         "table",
-        el("thead", el("tr", el("th", "Table"), el("th", "Reduct"), numbers.map((text) => el("th.number", text)))),
+        el(
+          "thead",
+          el(
+            "tr",
+            el("th", "Table"),
+            el("th", "Reduct"),
+            numbers.map((text) => el("th.number", text)),
+          ),
+        ),
         el("tbody", tables.slice(0, TABLES_SHOWN).map(overviewRow)),
       ),
       tables.length > TABLES_SHOWN &&

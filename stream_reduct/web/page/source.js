@@ -10,7 +10,10 @@ const trends = new Map();
 
 async function ask(route, query = {}) {
   // Beside the page, so that it works under a proxy's prefix too.
-  const url = new URL(`api/${route}?${new URLSearchParams(query)}`, location.origin + location.pathname);
+  const url = new URL(
+    `api/${route}?${new URLSearchParams(query)}`,
+    location.origin + location.pathname,
+  );
   const response = await fetch(url, { signal: AbortSignal.timeout(10000) }).catch(() => {
     throw new Error("the worker does not answer");
   });
@@ -30,7 +33,8 @@ function trend(summary, status, time) {
   const past = trends.get(summary.table) ?? { counts: [], rates: [], lags: [] };
   const counts = past.counts.filter(({ seen }) => seen <= summary.seen);
   const [first] = counts;
-  const rate = first && time > first.time ? [(summary.seen - first.seen) / (time - first.time)] : [];
+  const rate =
+    first && time > first.time ? [(summary.seen - first.seen) / (time - first.time)] : [];
   const next = {
     counts: [...counts, { seen: summary.seen, time }].slice(-RATE_SAMPLES),
     rates: [...past.rates, ...rate].slice(-TREND_SAMPLES),

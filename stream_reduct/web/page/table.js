@@ -29,7 +29,10 @@ function sparkline(values) {
   const points = values.map(
     (value, index) => `${(1000 * index) / (values.length - 1)} ${100 - (100 * value) / top}`,
   );
-  return values.length > 1 && drawing("spark", el("path", { d: `M${points.join("L")}` }));
+  const d = `M${points.join("L")}`;
+  return (
+    values.length > 1 && drawing("spark", el("path.area", { d: `${d}V100H0` }), el("path", { d }))
+  );
 }
 
 function tile(title, value, notes, trend = []) {
@@ -37,7 +40,7 @@ function tile(title, value, notes, trend = []) {
     "div.tile",
     el("h2", title),
     el("div.figure", el("strong", value === null ? "–" : amount(value)), sparkline(trend)),
-    el("p", notes.filter(Boolean).join(" · ")),
+    notes.filter(Boolean).map((note) => el("p", note)),
   );
 }
 
@@ -53,7 +56,7 @@ function tiles(table) {
       tile(
         "Lag",
         status.lag,
-        ["messages unread", status.waiting_blocks && `${counted(status.waiting_blocks, "block")} queued`, shared],
+        ["messages in Kafka", `${counted(status.waiting_blocks, "block")} in Redis`, shared],
         lags,
       ),
     tile("Rows", table.rows, [
@@ -83,7 +86,11 @@ function reductCard(table) {
       const core = table.core?.includes(attribute);
       return el(
         "li",
-        el("span.member", named(attribute), core && el("span.tag", { title: "In every reduct" }, "core")),
+        el(
+          "span.member",
+          named(attribute),
+          core && el("span.tag", { title: "In every reduct" }, "core"),
+        ),
         drawing("bar", el("path", { d: `M0 50H${Math.round((1000 * Math.max(value, 0)) / top)}` })),
         el("span.value", { title: value }, amount(value)),
         others.length && el("div.chips", "could give way to", chips("plain", others, 6)),
@@ -102,12 +109,19 @@ function tablePage(table, history, overview) {
     el(
       "div.title",
       count > 1 && el("a.back", { href: "#" }, `← All ${counted(count, "table")}`),
-      el("h1", named(table.table), table.method && el("span.tag", table.method), el("span.tag", `v${table.version}`)),
+      el(
+        "h1",
+        named(table.table),
+        table.method && el("span.tag", table.method),
+        el("span.tag", `v${table.version}`),
+      ),
       el("p.verdict", verdict(table)),
     ),
-    el("ul.warnings", table.warnings.map((warning) => el("li", warning))),
+    el(
+      "ul.warnings",
+      table.warnings.map((warning) => el("li", warning)),
+    ),
     tiles(table),
-    el("div.pair", reductCard(table), eventsCard(history)),
-    timelineCard(table, history, overview),
+    el("div.cards", reductCard(table), timelineCard(table, history, overview), eventsCard(history)),
   ];
 }

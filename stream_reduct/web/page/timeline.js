@@ -4,14 +4,16 @@ const AXES = {
   rows: {
     at: (report) => report.seen,
     end: (table) => table.seen,
-    label: (value) => COMPACT.format(value),
+    label: amount,
+    tick: TICK.format,
     steps: [...Array(15).keys()].flatMap((power) => [1, 2, 5].map((step) => step * 10 ** power)),
   },
   time: {
     at: (report) => Date.parse(report.time),
     end: (table, overview) => Date.parse(overview.time),
     label: moment,
-    steps: [1, 5, 15, 60, 300, 900, 3600, 10800, 43200, 86400, 604800, 2592000, 31536000].map(
+    tick: (time, span) => (span > 3 * 86400e3 ? DAY : CLOCK).format(time),
+    steps: [1, 5, 15, 30, 60, 300, 900, 3600, 10800, 43200, 86400, 259200, 604800, 2592000].map(
       (seconds) => seconds * 1000,
     ),
   },
@@ -40,7 +42,7 @@ function stays(events, axis, end) {
 }
 
 function ticks(axis, start, end) {
-  const step = axis.steps.find((size) => (end - start) / size <= 7) ?? end - start;
+  const step = axis.steps.find((size) => (end - start) / size <= 6) ?? end - start;
   const found = [];
   for (let at = Math.ceil(start / step) * step; at <= end; at += step) found.push(at);
   return found;
@@ -84,7 +86,7 @@ function lanes(table, events, axis, overview) {
     });
 
   const labels = marks.map((at) => {
-    const label = el("span", axis.label(at));
+    const label = el("span", axis.tick(at, end - start));
     label.style.left = `${x(at) / 10}%`;
     return label;
   });

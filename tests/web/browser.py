@@ -1,0 +1,28 @@
+"""Chromium from the PATH, kept off the network."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-first-run",
+]
+
+
+@contextmanager
+def chromium():
+    executable = shutil.which("chromium")
+    assert executable, "these tests need chromium on the PATH; scripts/test installs it"
+    expect.set_options(timeout=30_000)
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=executable, args=OFFLINE) as browser,
+    ):
+        yield browser

@@ -1,0 +1,111 @@
+"""Tables to show, and a server that shows them."""
+
+import asyncio
+import threading
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from http.client import HTTPConnection
+from types import SimpleNamespace
+
+from stream_reduct.config.file import Config
+from stream_reduct.config.table import Categorical, TableConfig
+from stream_reduct.config.web import WebConfig
+from stream_reduct.errors import UnreachableError
+from stream_reduct.store.view import TableStatus
+from stream_reduct.tables.events import Conflicts, ReductChanged, Summary
+from stream_reduct.web.app import serving
+from stream_reduct.web.health import Health
+from stream_reduct.web.metrics import Metrics
+
+AWKWARD_NAMES = (
+    "<b>bold</b> &amp; <img src=x>",
+    "</script><!-- <script>",
+    "\"double\" 'single' \\back",
+    "a:b {c} $saved ${d} %s",
+    "two\nlines",
+    "../a/b?c=d&e#f+g",
+    "__proto__",
+    "constructor",
+    "größe 収入 🙂",
+)
+
+
+def shared_fields(table, version, reduct, seen):
+    return {
+        "schema": 1,
+        "table": table,
+        "version": version,
+        "time": f"{datetime.now(UTC) + timedelta(minutes=version - 60):%Y-%m-%dT%H:%M:%SZ}",
+        "method": "granularity",
+        "reduct": tuple(reduct),
+        "seen": seen,
+        "rows": seen,
+        "conflicts": Conflicts(0, 0),
+        "significance": {name: 100 * (rank + 1) for rank, name in enumerate(reduct)},
+        "labels": 2,
+    }
+
+
+def summary(table, reduct, version=1, seen=1000, **fields):
+    return Summary(**shared_fields(table, version, reduct, seen) | {"rejected": 0} | fields)
+
+
+def history(table, *reducts):
+    """One event for each reduct, 1,000 rows apart."""
+    return [
+        ReductChanged(
+            **shared_fields(table, version, reduct, 1000 * version),
+            added=tuple(name for name in reduct if name not in before),
+            removed=tuple(name for name in before if name not in reduct),
+        )
+        for version, (before, reduct) in enumerate(zip(((), *reducts), reducts, strict=False), 1)
+    ]
+
+
+def status(name, *summaries, **fields):
+    usual = {"rejections": {}, "waiting_blocks": 0, "workers": 1, "lag": 0, "problems": []}
+    return TableStatus(name, list(summaries), **usual | fields)
+
+
+class Contents:
+    """What the server is given to show. tests/integration/test_page.py has it read from Redis."""
+
+    def __init__(self):
+        self.tables, self.events, self.failure = [], [], None
+
+    async def statuses(self):
+        if self.failure:
+            raise UnreachableError(self.failure)
+        return self.tables
+
+    async def history(self, name, table, newest):
+        assert table == name or table.startswith(f"{name}/")
+        return [event for event in self.events if event.table == table][-newest:]
+
+
+@contextmanager
+def running_server(**settings):
+    """The real server on a free loopback port, on a loop of its own."""
+    table = TableConfig("label", {"a": Categorical()})
+    config = Config({"t": table}, name="team", web=WebConfig(**{"port": 0} | settings))
+    server = SimpleNamespace(store=Contents(), metrics=Metrics(), health=Health())
+    context = serving(config, server.store, server.metrics, server.health)
+    with closing(asyncio.new_event_loop()) as loop:
+        thread = threading.Thread(target=loop.run_forever)
+        thread.start()
+        try:
+            server.url = asyncio.run_coroutine_threadsafe(context.__aenter__(), loop).result()
+            yield server
+        finally:
+            asyncio.run_coroutine_threadsafe(context.__aexit__(None, None, None), loop).result()
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+
+
+def get(server, path, method="GET", **headers):
+    """The response, with its body as `.text`."""
+    with closing(HTTPConnection(server.url.removeprefix("http://"))) as connection:
+        connection.request(method, path, headers=headers)
+        response = connection.getresponse()
+        response.text = response.read().decode()
+    return response
