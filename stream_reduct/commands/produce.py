@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import msgspec
 from typer import Option
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from stream_reduct.reading.files import Source
 
 ONE_PARTITION, ANY_PARTITION = 0, -1
+
+Item = TypeVar("Item")
 
 
 def produce(
@@ -40,12 +42,13 @@ def produce(
     from stream_reduct.config.file import load_config
     from stream_reduct.kafka.cluster import Cluster
     from stream_reduct.kafka.sending import Sender
+    from stream_reduct.worker.survey import input_topics
 
     config = load_config(config_path)
     name, table = choose_table(config, table_name)
-    topic = table.label_topic if labels else table.topic
+    topic = table.label_topic if labels else input_topics(name, table)[0]
     if topic is None:
-        raise InputError(f"table {name!r} has no {'label_topic' if labels else 'topic'}")
+        raise InputError(f"table {name!r} has no label_topic")
     id = _id_column(table, id)
     texts = [field for field, kind in table.attributes.items() if isinstance(kind, Categorical)]
     with open_file(file, reading, [*texts, *filter(None, [id])]) as source:
@@ -60,7 +63,7 @@ def produce(
         partition = ANY_PARTITION if key_of or (spread and not table.keyed) else ONE_PARTITION
         messages = chain.from_iterable(source.messages())
         try:
-            for message in _paced(messages, rate) if rate else messages:
+            for message in paced(messages, rate) if rate else messages:
                 sender.send(topic, message, key_of(message) if key_of else None, None, partition)
                 sent += 1
         except (InputError, KeyboardInterrupt):
@@ -113,7 +116,8 @@ def _key_reader(id: str) -> Callable[[bytes], bytes | None]:
     return key_of
 
 
-def _paced(messages: Iterable[bytes], rate: int) -> Iterator[bytes]:
+def paced(messages: Iterable[Item], rate: int) -> Iterator[Item]:
+    """At `rate` a second."""
     start = time.monotonic()
     for count, message in enumerate(messages):
         if (early := start + count / rate - time.monotonic()) > 0:

@@ -55,23 +55,6 @@ def aiokafka_settings(kafka: KafkaConfig) -> dict[str, Any]:
     return settings | kafka.aiokafka
 
 
-def faust_settings(kafka: KafkaConfig) -> dict[str, Any]:
-    """For `faust.App`, whose own producer connects too."""
-    from faust.auth import SASLCredentials
-
-    context = _ssl_context(tls) if (tls := kafka.encryption) else None
-    credentials = kafka.sasl and SASLCredentials(
-        username=kafka.sasl.username,
-        password=kafka.sasl.password,
-        mechanism=kafka.sasl.mechanism,
-        ssl_context=context,
-    )
-    return {
-        "broker": [f"kafka://{broker.strip()}" for broker in kafka.brokers.split(",")],
-        "broker_credentials": credentials or context,
-    }
-
-
 def _protocol(kafka: KafkaConfig) -> str:
     return ("SASL_" if kafka.sasl else "") + ("SSL" if kafka.encryption else "PLAINTEXT")
 

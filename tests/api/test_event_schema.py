@@ -10,7 +10,8 @@ from stream_reduct.commands import demo_stream
 from stream_reduct.commands.main import main
 from stream_reduct.config.table import MethodName
 
-PUBLISHED = json.loads((Path(__file__).parents[2] / "docs" / "event.schema.json").read_text())
+DOCS = Path(__file__).parents[2] / "docs"
+PUBLISHED = json.loads((DOCS / "event.schema.json").read_text())
 
 
 def test_the_published_schema_is_up_to_date():
@@ -29,3 +30,9 @@ def test_every_methods_events_fit_the_schema_and_summaries_do_not(method, tmp_pa
         assert event.keys() <= PUBLISHED["properties"].keys()
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(summary, PUBLISHED)
+
+
+def test_the_docs_show_a_valid_event_and_explain_every_field():
+    page = (DOCS / "events.md").read_text()
+    jsonschema.validate(json.loads(page.split("```json")[1].split("```")[0]), PUBLISHED)
+    assert [name for name in PUBLISHED["properties"] if f"`{name}`" not in page] == []

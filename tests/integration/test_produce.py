@@ -119,7 +119,7 @@ def test_labels_go_to_the_label_topic(produce, name):
         ("b,c\n1,2\n", {}, "none of the table's columns"),
         ("a,y\n1,2\n", {"id": "k"}, "no column 'k'"),
         ("a,y\n1,2\n", {"id": "@key"}, "--id"),
-        ("a,y\n1,2\n", {"topic": None}, "has no topic"),
+        ("a,y\n1,2\n", {"id": "a#", "format": "debezium"}, "reads debezium"),
     ],
 )
 def test_a_file_that_does_not_fit_sends_nothing(produce, capsys, text, settings, cause):
