@@ -1,0 +1,111 @@
+"""The command line: `replay` of a 1 GB CSV beside Polars only reading it, and start-up times."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.harness import Figure, best_time, seconds
+
+COMMAND = Path(sys.executable).with_name("stream-reduct")
+CSV_BYTES = int(os.environ.get("STREAM_REDUCT_CSV_MB", 1000)) * 10**6
+
+WORDS = {
+    "country": [f"{first}{second}" for first in "BCDEFGHI" for second in "AERST"],
+    "city": [f"Springfield {number}" for number in range(500)],
+    "channel": ["web", "mobile app", "phone", "store"],
+    "device": ["android", "iphone", "windows", "mac", "linux", "tablet"],
+    "payment": ["credit card", "debit card", "invoice", "wallet", "gift card"],
+    "currency": ["EUR", "USD", "GBP", "JPY"],
+    "department": ["home, garden", "toys", "electronics", "books", "fashion", "sports", "food"],
+    "carrier": ["post", "express", "courier", "pickup"],
+    "tier": ["guest", "member", "silver", "gold"],
+    "coupon": [None, "WELCOME10", "SPRING", "LOYAL"],
+    "first_order": ["true", "false"],
+}
+
+
+def orders(first: int, rows: int) -> pl.DataFrame:
+    """An id, 11 columns of text (one quoted, one with gaps), 8 of numbers, and a label."""
+    random = np.random.default_rng(first)
+    words = {
+        name: pl.Series(values).gather(random.integers(len(values), size=rows))
+        for name, values in WORDS.items()
+    }
+    numbers = {
+        "amount": random.lognormal(4, 1, rows).round(2),
+        "discount": random.random(rows).round(3),
+        "weight": random.gamma(2, 1.5, rows).round(3),
+        "latitude": random.uniform(-60, 70, rows).round(5),
+        "age": random.integers(18, 90, rows),
+        "account_days": random.integers(4000, size=rows),
+        "items": random.integers(1, 12, rows),
+        "hour": random.integers(24, size=rows),
+    }
+    risky = (pl.col("payment") == "invoice") | (pl.col("tier") == "guest")
+    held = risky & (pl.col("first_order") == "true") & (pl.col("items") > 3)
+    return pl.DataFrame(
+        {"order": np.arange(first, first + rows), **words, **numbers}
+    ).with_columns(review=pl.when(held).then(pl.lit("held")).otherwise(pl.lit("passed")))
+
+
+def write_orders(path: Path, size: int) -> int:
+    """Write at least `size` bytes, no row like another, and return the number of rows."""
+    rows, step = 0, 100_000
+    with path.open("wb") as file:
+        while file.tell() < size:
+            orders(rows, step).write_csv(file, include_header=not rows)
+            rows += step
+    return rows
+
+
+def output_of(*command: object, **variables: str) -> str:
+    return subprocess.run(
+        list(map(str, command)),
+        env=os.environ | variables,
+        check=True,
+        capture_output=True,
+        text=True,
+    ).stdout
+
+
+def start_up(folder: Path) -> Iterator[Figure]:
+    yield Figure("--help", best_time(lambda: output_of(COMMAND, "--help"), 5), "s", at_most=0.3)
+    small = folder / "small.csv"
+    orders(0, 1000).write_csv(small)
+
+    def reduce() -> None:
+        output_of(COMMAND, "reduce", small, NUMBA_CACHE_DIR=str(folder / "kernels"))
+
+    yield Figure("reduce of 1,000 rows, the first time", seconds(reduce), "s", at_most=15)
+    yield Figure("reduce of 1,000 rows, kernels cached", best_time(reduce), "s", at_most=1.5)
+
+
+def replay(folder: Path) -> Iterator[Figure]:
+    """Each side is a whole process, and the file is in the page cache."""
+    large = folder / "large.csv"
+    rows = write_orders(large, CSV_BYTES)
+
+    def ours() -> None:
+        summary = json.loads(output_of(COMMAND, "replay", large, "--json").splitlines()[-1])
+        assert (summary["rows"], summary["conflicts"]["reduct"]) == (rows, 0), summary
+
+    read = "import sys, polars; polars.read_csv(sys.argv[1])"
+    theirs = best_time(lambda: output_of(sys.executable, "-c", read, large), 2)
+    taken = best_time(ours, 2)
+    size = f"{large.stat().st_size / 1e9:.2f} GB, {rows:,} rows x 21 columns"
+    yield Figure(f"polars.read_csv of {size}", theirs, "s")
+    yield Figure("replay of it", taken, "s")
+    yield Figure("replay against only reading", taken / theirs, "times", at_most=2)
+
+
+def run() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield from start_up(Path(folder))
+        yield from replay(Path(folder))
