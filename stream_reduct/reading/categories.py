@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from stream_reduct.reading.columns import Column, Faults, objects_of, read_each
+from stream_reduct.reading.columns import Column, Faults, objects_of, packed_evenly, read_each
 from stream_reduct.reading.values import text
 
 SMALL = 256
 """Whole numbers from 0 up to this are their own codes, and so many texts are remembered."""
 
 _SHORT_COLUMN = 3000  # Below this, Polars' cost per call outweighs its speed per cell.
+_UNSEEN = 255
 _SAFE_KEYS = frozenset({str, int, float, type(None), np.str_, np.int64, np.float64})
 
 
@@ -49,10 +50,17 @@ class Coder:
     """Codes one field, batch after batch. While it has few categories, they keep their codes."""
 
     def __init__(self) -> None:
+        self._forget()
+
+    def _forget(self) -> None:
         self._codes: dict[object, int] = {}
         self._texts: list[str] = []
+        self._byte_codes = bytearray([_UNSEEN] * 256)
+        """The codes of values that MessagePack writes as one byte: small integers, flags, None."""
 
     def code(self, column: Column, faults: Faults) -> Coded:
+        if isinstance(column, (tuple, list)):
+            return self._code_objects(column, faults)
         if isinstance(column, pl.Series):
             if column.dtype.is_numeric() and not column.has_nulls():
                 if column.dtype in (pl.Decimal, pl.Int128, pl.UInt128):
@@ -70,7 +78,17 @@ class Coder:
 
     def _code_objects(self, values: Sequence[object], faults: Faults) -> Coded:
         if len(self._codes) > SMALL:
-            self._codes, self._texts = {}, []
+            self._forget()
+        if not values or type(values[0]) is str or not (packed := packed_evenly(values, 1)):
+            return self._code_by_hash(values, faults)
+        if _UNSEEN not in (codes := packed.translate(self._byte_codes)):
+            return Coded(np.frombuffer(codes, np.uint8), self._texts)
+        coded = self._code_by_hash(values, faults)
+        if not faults and len(self._texts) < _UNSEEN:
+            np.frombuffer(self._byte_codes, np.uint8)[np.frombuffer(packed, np.uint8)] = coded.codes
+        return coded
+
+    def _code_by_hash(self, values: Sequence[object], faults: Faults) -> Coded:
         codes = self._look_up(values)
         # To a dict, True is 1 and False is 0.
         if codes is None or 0 in self._codes or 1 in self._codes:
@@ -82,7 +100,7 @@ class Coder:
             self._learn(values)
             codes = [self._codes[value] for value in values]
         if len(self._texts) <= SMALL:
-            return Coded(np.frombuffer(bytes(codes), np.uint8), self._texts)
+            return Coded(np.frombuffer(bytearray(codes), np.uint8), self._texts)
         return Coded(np.array(codes, np.uint32), self._texts)
 
     def _look_up(self, values: Sequence[object]) -> Sequence[int] | None:

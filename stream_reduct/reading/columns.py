@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
+import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -19,6 +20,9 @@ Floats: TypeAlias = NDArray[np.float64]
 
 _Result = TypeVar("_Result")
 _NUMBER_TYPES = frozenset({float, int, np.float64, np.int64})
+_PACKED_FLOAT = np.dtype([("tag", "u1"), ("number", ">f8")])
+_FLOAT_TAG = 0xCB
+_pack = msgspec.msgpack.Encoder().encode
 
 # Seconds reach the year 5138, and each finer unit begins in 1973.
 _EPOCH_UNIT_LIMITS = np.array([1e11, 1e14, 1e17])
@@ -54,6 +58,19 @@ def objects_of(column: Column) -> Sequence[object]:
     return column
 
 
+def packed_evenly(values: Sequence[object], width: int) -> bytes:
+    """The values in MessagePack if they average `width` bytes each, else nothing.
+
+    This reads a column's types and values five times as fast as `map(type, values)` its types.
+    """
+    try:
+        packed = _pack(values)
+    except (TypeError, ValueError, OverflowError, RecursionError):
+        return b""
+    header = 1 if len(values) < 16 else 3 if len(values) < 65_536 else 5
+    return packed[header:] if len(packed) == header + width * len(values) else b""
+
+
 def read_each(
     read: Callable[[object], _Result], cells: Iterable[tuple[int, object]], faults: Faults
 ) -> list[_Result]:
@@ -81,6 +98,8 @@ def numbers_of(column: Column, faults: Faults) -> Floats:
 
 def unbounded_numbers_of(column: Column, faults: Faults) -> Floats:
     """Like `numbers_of`, but it may leave infinities in, and may return the column itself."""
+    if isinstance(column, (tuple, list)):
+        return _convert(column, faults)
     if isinstance(column, np.ndarray):
         if column.dtype.kind in "iu" or column.dtype == np.float64:
             return column.astype(np.float64, copy=False)
@@ -113,6 +132,10 @@ def _parse(texts: pl.Series, faults: Faults) -> Floats:
 
 
 def _convert(values: Sequence[object], faults: Faults) -> Floats:
+    if values and type(values[0]) is float:
+        packed = packed_evenly(values, _PACKED_FLOAT.itemsize)
+        if packed[:: _PACKED_FLOAT.itemsize].count(_FLOAT_TAG) == len(values):
+            return np.frombuffer(packed, _PACKED_FLOAT)["number"].astype(np.float64)
     types = set(map(type, values))
     if str in types and types <= {str, type(None)}:
         with suppress(UnicodeError):

@@ -118,7 +118,7 @@ class Encoder:
         for position, name in enumerate(self.config.attributes):
             texts: list[str] = []
             if name not in self._cuts:
-                cells[position], texts = self._code(batch, name)
+                cells[position], texts = self._coders[name].code(*batch.field(name))
             elif numbers is None:
                 scratch[:] = unbounded_numbers_of(*batch.field(name))
                 code_intervals(scratch, self._cuts[name], cells[position])
