@@ -1,6 +1,7 @@
 """Where nearness ends. Every path decides it here."""
 
 from fractions import Fraction
+from math import copysign
 from sys import float_info
 
 import numpy as np
@@ -26,7 +27,7 @@ def reach_of(radius: float, low: float, high: float) -> float:
 def horizon(value: float, reach: float) -> float:
     """The highest number that is near `value`. The index relies on its never falling."""
     allowance = _ALLOWANCE if reach > 0 else 0.0
-    return max(value * (1 + allowance), value * (1 - allowance)) + reach * (1 + allowance)
+    return value * (1 + copysign(allowance, value)) + reach * (1 + allowance)
 
 
 @inlined

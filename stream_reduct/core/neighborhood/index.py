@@ -11,6 +11,7 @@ from stream_reduct.core.kernel import Numbers, Slots, Words, grown, inlined, ker
 from stream_reduct.core.layout import WORD_BITS
 from stream_reduct.core.neighborhood.bits import TILE, TILE_WORDS, empty_sets
 from stream_reduct.core.neighborhood.boundary import apart_by_attribute, horizon
+from stream_reduct.core.neighborhood.digits import written
 from stream_reduct.core.rows import Rows
 
 _BUCKETS = 64
@@ -51,7 +52,7 @@ class Index:
         tiles = 2 * len(slots) // TILE + 1
         self.size = 0
         self.slots = np.zeros(tiles * TILE, np.int32)
-        self.labels = np.zeros(tiles * TILE, np.uint32)
+        self.labels, self.weights = empty_sets(2, 1, tiles)
         self.buckets = np.zeros((tiles * TILE, len(sample)), np.uint8)
         self.values = np.zeros((tiles, len(sample), TILE))
         self.maybe, self.surely = empty_sets(2, tiles, self.first_set[-1])
@@ -67,6 +68,9 @@ class Index:
             return False
         # Rows of one label never count as a pair, so a tile of one label is skipped whole.
         slots = slots[np.argsort(self.rows.labels[slots], kind="stable")]
+        positions = np.arange(self.size, self.size + len(slots), dtype=np.int32)
+        self.labels = written(self.labels, positions, self.rows.labels[slots])
+        self.weights = written(self.weights, positions, self.rows.weights[slots])
         step = TILE * max(1, _CELLS_AT_ONCE // (TILE * len(self.reaches)))
         for start in range(0, len(slots), step):
             self._append(slots[start : start + step])
@@ -78,7 +82,6 @@ class Index:
     def _append(self, slots: Slots) -> None:
         start, self.size = self.size, self.size + len(slots)
         self.slots[start : self.size] = slots
-        self.labels[start : self.size] = self.rows.labels[slots]
         self._places[slots] = np.arange(start, self.size) + 1
         _enter(
             values_of(self.rows, slots), start, self.reaches, self._bounds, self.first_set,

@@ -85,7 +85,7 @@ class Neighborhood(ExactMethod):
             proved: pair
             for (proved, pair), fell in zip(self._proofs.items(), fallen, strict=True)
             if not fell
-        } | {attribute: tally.witnesses[attribute]}
+        }
 
     def spare(self, suspects: list[int]) -> list[int]:
         if unproved := self._unproved(suspects):

@@ -7,9 +7,11 @@ import numba
 import numpy as np
 
 from stream_reduct.core.kernel import Counts, Slots
-from stream_reduct.core.neighborhood.bits import TILE
+from stream_reduct.core.neighborhood.bits import TILE, empty_sets
+from stream_reduct.core.neighborhood.digits import written
 from stream_reduct.core.neighborhood.index import Index
-from stream_reduct.core.neighborhood.scan import ALONE, EACH, TOGETHER, scan
+from stream_reduct.core.neighborhood.scan import ALONE, EACH, TOGETHER, Job, scan
+from stream_reduct.core.neighborhood.near import Lookup
 from stream_reduct.core.rows import Rows
 
 _VISITS_PER_THREAD = 40_000
@@ -62,32 +64,49 @@ class Pairs:
     ) -> Tally:
         index = self._holding(slots)
         queries = index.positions(slots)
-        order = np.lexsort((queries, index.labels[queries]))
+        order = np.argsort(queries)
         slots, queries, deltas = slots[order], queries[order], deltas[order]
         tiles = np.arange(-(-index.size // TILE))
-        weights = np.zeros(len(tiles) * TILE, np.int32)
-        weights[: index.size] = self.rows.weights[index.slots[: index.size]]
-        weights[queries] -= deltas
+        weights = self.rows.weights[slots]
+        index.weights = written(index.weights, queries, weights)
+        before = written(index.weights, queries, weights - deltas)
         # The most selective attribute goes first, so that a tile runs out of rows soonest.
-        attributes = np.array(base + probes, np.intp)
+        attributes = np.array(base + probes, np.uint64)
         is_probe = np.arange(len(attributes)) >= len(base)
         attributes = attributes[np.lexsort((-index.selectivity[attributes], is_probe))]
-        buckets = index.buckets[queries].take(attributes, axis=1)
+        lookup = Lookup(
+            index.maybe,
+            index.surely,
+            index.values,
+            queries.astype(np.uint64),
+            index.buckets[queries].take(attributes, axis=1),
+            attributes,
+            index.first_set[attributes],
+            index.reaches[attributes],
+        )
+        homes, labels = queries // TILE, self.rows.labels[slots].astype(np.int64)
+        starts = np.flatnonzero(np.diff(homes, prepend=-1) | np.diff(labels, prepend=-1))
+        runs = np.column_stack(
+            (starts, np.append(starts, len(queries))[1:], homes[starts], labels[starts])
+        )
+        job = Job(mode, len(base), deltas, runs, index.labels, before, index.weights)
 
         threads = min(numba.config.NUMBA_NUM_THREADS, len(tiles))
         threads = max(1, min(threads, len(tiles) * len(queries) // _VISITS_PER_THREAD))
-        near = np.zeros((threads, 64), np.int64)
         separated = np.zeros((threads, len(attributes) + 16), np.int64)
         witnesses = np.zeros((threads, len(attributes) + 16, 2), np.int64)
         unsettled = np.zeros((threads, len(queries)), np.bool_)
 
         def work(part: int) -> None:
             scan(
-                mode, tiles[part::threads].copy(), queries, deltas, buckets, attributes, len(base),
-                index.first_set[attributes], index.reaches[attributes], index.values, index.labels,
-                weights, index.maybe, index.surely,
-                near[part], separated[part], witnesses[part], unsettled[part],
-            )  # fmt: skip
+                job,
+                lookup,
+                tiles[part::threads].copy(),
+                separated[part],
+                witnesses[part],
+                unsettled[part],
+                empty_sets(2),
+            )
 
         # A pool of its own for each scan shares nothing between tables and survives a fork.
         with ThreadPoolExecutor(threads) as pool:
@@ -96,9 +115,9 @@ class Pairs:
             list(others)
         steps = range(len(base), len(attributes)) if mode != TOGETHER else ()
         return Tally(
-            2 * int(near[:, 0].sum()),
-            2 * int(near[:, 1].sum()),
-            {int(attributes[step]): 2 * int(separated[:, step].sum()) for step in steps},
+            int(separated[:, len(attributes)].sum()),
+            int(separated[:, len(attributes) + 1].sum()),
+            {int(attributes[step]): int(separated[:, step].sum()) for step in steps},
             {
                 int(attributes[step]): tuple(
                     index.slots[witnesses[separated[:, step].argmax(), step]].tolist()
