@@ -1,0 +1,61 @@
+"""Users' columns as the codes that the steps work on."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_reduct.config.table import Numeric, TableConfig
+from stream_reduct.core.kernel import Codes, Numbers
+from stream_reduct.errors import InputError
+from stream_reduct.reading.categories import Coder
+from stream_reduct.reading.columns import Column, Faults, numbers_of
+from stream_reduct.reading.values import brief
+
+MAX_LABELS = 2000
+"""Step 4 compares every two labels on every numeric column."""
+
+
+class CodedTable(NamedTuple):
+    """Code 0 is missing, and code 1 is the first of an attribute's values or categories."""
+
+    codes: Codes
+    labels: Codes
+    values: dict[int, Numbers]
+    categories: dict[int, list[str]]
+    faults: dict[str, Faults]
+    """By column, the cells that cannot be read. They are coded as missing."""
+
+
+def code_table(columns: Mapping[str, Column], config: TableConfig) -> CodedTable:
+    faults: dict[str, Faults] = {name: {} for name in (*config.attributes, config.label)}
+    if absent := [name for name in faults if name not in columns]:
+        raise InputError(f"the table has no column {brief(absent[0])}")
+    labels, names = _code_categories(columns[config.label], faults[config.label])
+    if not names:
+        raise InputError(f"no row has a label in {brief(config.label)}")
+    if len(names) > MAX_LABELS:
+        raise InputError(
+            f"{brief(config.label)} has {len(names):,} different labels, and at most "
+            f"{MAX_LABELS:,} can be prepared; is it the right column?"
+        )
+    codes = np.zeros((len(config.attributes), len(labels)), np.uint32)
+    values, categories = {}, {}
+    for position, (name, kind) in enumerate(config.attributes.items()):
+        if isinstance(kind, Numeric):
+            numbers = numbers_of(columns[name], faults[name])
+            known = ~np.isnan(numbers)
+            values[position], ranks = np.unique(numbers[known], return_inverse=True)
+            codes[position, known] = ranks + 1
+        else:
+            codes[position], categories[position] = _code_categories(columns[name], faults[name])
+    return CodedTable(codes, labels, values, categories, faults)
+
+
+def _code_categories(column: Column, faults: Faults) -> tuple[Codes, list[str]]:
+    # Sorted, so that no result depends on the kind of frame that held the column.
+    codes, texts = Coder().code(column, faults)
+    codes = codes.astype(np.intp)
+    used = sorted({texts[code] for code in np.flatnonzero(np.bincount(codes)).tolist()} - {""})
+    code_of = {text: code for code, text in enumerate(used, 1)}
+    return np.array([code_of.get(text, 0) for text in texts], np.uint32)[codes], used

@@ -1,0 +1,42 @@
+"""Cuts as short numbers, and intervals as text."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from stream_reduct.reading.cuts import shortest_between
+
+
+def cut_between(low: float, high: float) -> float:
+    """A short number near the middle that is above `low` and at most `high`.
+
+    >>> cut_between(0.1, 0.4), cut_between(12, 100), cut_between(37, 38)
+    (0.3, 60.0, 38.0)
+    """
+    lower, upper = 0.75 * low + 0.25 * high, 0.25 * low + 0.75 * high
+    if high - low == 1 or not low <= lower < upper <= high:
+        return shortest_between(low, high)
+    return shortest_between(lower, upper)
+
+
+def written(cut: float) -> str:
+    return repr(cut).removesuffix(".0")
+
+
+def interval_names(cuts: Sequence[float]) -> list[str]:
+    """None begins as a formula does.
+
+    >>> interval_names([-2.5, 40.0]), interval_names([])
+    (['<-2.5', '[-2.5, 40)', '>=40'], ['any'])
+    """
+    if not cuts:
+        return ["any"]
+    ends = [written(cut) for cut in cuts]
+    return [f"<{ends[0]}", *(f"[{low}, {high})" for low, high in pairwise(ends)), f">={ends[-1]}"]
+
+
+def unknown_name(taken: Collection[str]) -> str:
+    """What stands in a cell that no known value can fill."""
+    name = "(unknown)"
+    while name in taken:
+        name = f"({name})"
+    return name
