@@ -17,8 +17,8 @@ from stream_reduct.core.robust.sample import Grid, Sample
 from stream_reduct.core.robust.search import Search
 from stream_reduct.core.rows import Rows
 
-_EARLY = 1200
-_MATURE = 4800
+_EARLY = 1100
+_MATURE = 4400
 _SCAN_EVERY = 500
 _CHANGE_PRICE = 20 * score.NAT
 
@@ -33,6 +33,7 @@ class State(Struct):
     wait: int = 0
     seen: int = 0
     began: int = 0
+    hush: int = 0
 
 
 class Robust(Method):
@@ -51,6 +52,7 @@ class Robust(Method):
         state.age += arrived
         state.unscanned += arrived
         state.wait -= arrived
+        state.hush -= arrived
 
     def settle(self, recent: Slots, seen: int) -> None:
         state = self.state
@@ -69,7 +71,7 @@ class Robust(Method):
                 state.age, state.wait = rows, min(_EARLY, len(recent)) - rows
                 state.began = max(0, seen - rows * (seen - state.seen) // max(state.unscanned, 1))
             state.unscanned, state.seen = 0, seen
-        if state.wait <= 0:
+        if state.wait <= 0 and state.hush <= 0:
             self._review(recent[-state.age :])
 
     def costs(self) -> tuple[int, int]:
@@ -96,13 +98,30 @@ class Robust(Method):
     def _rows_since_change(self, slots: Slots) -> int:
         grouping = Sample(self.rows, slots).grouped(self._grid())
         _, cuts = score.best_cuts(grouping, np.arange(len(slots)), _CHANGE_PRICE)
+        if not cuts:
+            alike = np.bincount(grouping.cells)[grouping.cells]
+            most = np.zeros(len(slots) + 1, np.int64)
+            np.maximum.at(most, grouping.classes, alike)
+            usual = (alike == most[grouping.classes]).astype(np.uint32)
+            _, cuts = score.best_cuts(score.one_class(usual), np.arange(len(slots)), 15 * score.NAT)
         return len(slots) - cuts[-1] if cuts else 0
 
     def _review(self, slots: Slots) -> None:
         state, before = self.state, self._grid()
-        search = Search(Sample(self.rows, slots), before)
+        search = Search(Sample(self.rows, slots), before, wary=state.basis >= _MATURE and state.age > 2 * _MATURE - 500)
         fit = search.best(before, afresh=True)
         worth = search.worth(fit)
+        grid, more = search.leaning(fit.grid)
+        worth |= more
+        if state.basis and len(slots) > 1.3 * _EARLY and (rows := steady_rows(search.sample, grid)) < len(slots):
+            state.age = max(rows, _EARLY)
+            return self._review(slots[-state.age :])
+        grid = {each: grid[each] for each in [*before, *grid] if each in grid}
+        fit = fit._replace(grid=grid)
+        if len(slots) < state.basis and grid.keys() < before.keys() and all(
+            nats * len(slots) / state.basis < 40 for each, nats in zip(before, state.worth) if each not in grid):
+            state.wait = _MATURE - state.age if state.age < _MATURE else _MATURE
+            return
         if fit.grid.keys() != before.keys():
             gone = dict(zip(before, self.significance(), strict=True))
             changes = {each: worth[each] for each in fit.grid if each not in before}
@@ -114,6 +133,8 @@ class Robust(Method):
                 rows=len(slots),
                 began=state.began,
             )
+            if state.basis and state.age < _MATURE and state.began:
+                state.hush = _MATURE - _EARLY
             self.reduct = state.reduct = list(fit.grid)
             self._classes = Classes(self.rows, self.reduct)
         state.cuts = [fit.grid[each] for each in self.reduct]
@@ -125,3 +146,21 @@ class Robust(Method):
             if state.age < _MATURE
             else _MATURE
         )
+
+
+import os
+Z = float(os.environ.get("Z", 3.5))
+def steady_rows(sample, grid):
+    def logs(grid):
+        g = sample.grouped(grid)
+        return (g.cell_logs[g.run_start + np.bincount(g.cells)[g.cells] - 1] - g.class_logs[np.bincount(g.classes)[g.classes] - 1]) / score.NAT
+    n = len(sample)
+    full = logs(grid)
+    t = np.arange(n // 8, n - n // 8)
+    rows = n
+    for each in grid:
+        d = full - logs({k: v for k, v in grid.items() if k != each})
+        z = np.abs(np.cumsum(d - d.mean())[t]) / np.sqrt(t * (1 - t / n))
+        if z.max() > Z * d.std():
+            rows = min(rows, n - int(t[z.argmax()]))
+    return rows

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Codes, kernel
+from stream_reduct.core.kernel import Codes, Counts, inlined, kernel
 
 Integers = NDArray[np.int64]
 
@@ -75,63 +75,48 @@ def _paired(numbers: Integers, values: Integers) -> Integers:
 
 
 def score(grouping: Grouping) -> int:
-    return best_cuts(grouping, np.zeros_like(grouping.classes), 0)[0]
-
-
-def best_cuts(grouping: Grouping, values: Integers, price: int) -> tuple[int, tuple[int, ...]]:
-    """Cut ordered values while a cut gains more than its price: the net score, and the cuts.
-
-    A value equal to a cut lies above it.
-    """
-    total, cuts = _split(grouping, values, True, price)
-    return int(total), tuple(np.sort(cuts).tolist())
+    return score_split(grouping, np.zeros_like(grouping.classes))
 
 
 def score_split(grouping: Grouping, values: Integers) -> int:
     """The score of `refined(grouping, values)`, without building it."""
-    return int(_split(grouping, values, False, 0)[0])
+    return int(_score_each_value(grouping, *sort_rows(values)))
 
 
-@kernel
-def _split(grouping: Grouping, values: Integers, ordered: bool, price: int) -> tuple[int, Integers]:
-    size = len(values)
-    order, ends = _sorted(values)
-    in_class = np.zeros(size + 1, np.int32)
-    in_cell = np.zeros(size + 1, np.int32)
-    rising, falling = np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
-    cuts, found, total = np.empty(len(ends), np.int64), 0, 0
-    if not ordered:
-        for value in range(len(ends) - 1):
-            if ends[value] < ends[value + 1]:
-                total += _sweep(
-                    grouping, order, ends[value], ends[value + 1], 1, in_class, in_cell, rising
-                )
-        return total, cuts[:0]
-    pending = [(0, len(ends) - 1)]
-    while pending:
-        low, high = pending.pop()
-        start, stop = ends[low], ends[high]
-        whole = _sweep(grouping, order, start, stop, 1, in_class, in_cell, rising)
-        best, cut = whole, 0
-        if high - low > 1:
-            _sweep(grouping, order, stop - 1, start - 1, -1, in_class, in_cell, falling)
-        for value in range(low + 1, high):
-            at = ends[value]
-            if start < at < stop and rising[at - 1] + falling[at] - price > best:
-                best, cut = rising[at - 1] + falling[at] - price, value
+def best_cuts(grouping: Grouping, values: Integers, price: int) -> tuple[int, tuple[int, ...]]:
+    """Cut ordered values where a cut gains more than its price: the net score, and the cuts.
+
+    A value equal to a cut lies above it.
+    """
+    order, starts = sort_rows(values)
+    running = np.empty((2, len(order)), np.int64)
+    counts = np.zeros((2, len(order) + 1), np.int32)
+
+    def best_cut(low: int, high: int) -> tuple[int, int]:
+        return _best_cut(grouping, order, starts, low, high, price, counts, running)
+
+    # Each interval is cut in two while that pays.
+    bounds, total, index = [0, len(starts) - 1], 0, 0
+    while index + 1 < len(bounds):
+        whole, cut = best_cut(bounds[index], bounds[index + 1])
         if cut:
-            cuts[found] = cut
-            found += 1
-            total -= price
-            pending.append((low, cut))
-            pending.append((cut, high))
+            bounds.insert(index + 1, cut)
         else:
-            total += whole
-    return total, cuts[:found]
+            index, total = index + 1, total + whole
+    if len(bounds) <= 3:
+        return total - price * (len(bounds) - 2), tuple(bounds[1:-1])
+    # An early cut was placed without knowing the later ones, so each is placed again or given up.
+    index = 1
+    while index + 1 < len(bounds):
+        _, cut = best_cut(bounds[index - 1], bounds[index + 1])
+        bounds[index : index + 1] = [cut] if cut else []
+        index += bool(cut)
+    total = _score_each_value(grouping, order, starts[bounds])
+    return total - price * (len(bounds) - 2), tuple(bounds[1:-1])
 
 
 @kernel
-def _sorted(values: Integers) -> tuple[Integers, Integers]:
+def sort_rows(values: Integers) -> tuple[Integers, Integers]:
     """A counting sort: the rows in order, and where the rows of each value start."""
     starts = np.zeros(values.max() + 3, np.int64)
     for value in values:
@@ -146,26 +131,58 @@ def _sorted(values: Integers) -> tuple[Integers, Integers]:
 
 
 @kernel
+def _score_each_value(grouping: Grouping, order: Integers, starts: Integers) -> int:
+    counts, running = np.zeros((2, len(order) + 1), np.int32), np.empty(len(order), np.int64)
+    total = 0
+    for value in range(len(starts) - 1):
+        total += _sweep(grouping, order, starts[value], starts[value + 1], 1, counts, running)
+    return total
+
+
+@kernel
+def _best_cut(
+    grouping: Grouping,
+    order: Integers,
+    starts: Integers,
+    low: int,
+    high: int,
+    price: int,
+    counts: Counts,
+    running: Integers,
+) -> tuple[int, int]:
+    """The score of the values from `low` up to `high`, and their best cut, or 0 if none pays."""
+    start, stop = starts[low], starts[high]
+    whole = _sweep(grouping, order, start, stop, 1, counts, running[0])
+    _sweep(grouping, order, stop - 1, start - 1, -1, counts, running[1])
+    best, cut = whole + price, 0
+    for value in range(low + 1, high):
+        at = starts[value]
+        if start < at < stop and running[0, at - 1] + running[1, at] > best:
+            best, cut = running[0, at - 1] + running[1, at], value
+    return whole, cut
+
+
+@inlined
 def _sweep(
     grouping: Grouping,
     order: Integers,
     start: int,
     stop: int,
     step: int,
-    in_class: NDArray[np.int32],
-    in_cell: NDArray[np.int32],
+    counts: Counts,
     running: Integers,
 ) -> int:
     """Score a run of rows, noting the score so far at each. The counts end as zeros again."""
-    classes, cells, class_logs, cell_logs, run_start = grouping
     total = 0
     for position in range(start, stop, step):
-        row = order[position]
-        total += cell_logs[run_start[row] + in_cell[cells[row]]]
-        total -= class_logs[in_class[classes[row]]]
-        in_cell[cells[row]] += 1
-        in_class[classes[row]] += 1
+        row = np.uint64(order[position])
+        group, cell = np.uint64(grouping.classes[row]), np.uint64(grouping.cells[row])
+        total += grouping.cell_logs[np.uint64(grouping.run_start[row] + counts[1, cell])]
+        total -= grouping.class_logs[np.uint64(counts[0, group])]
+        counts[0, group] += 1
+        counts[1, cell] += 1
         running[position] = total
     for position in range(start, stop, step):
-        in_cell[cells[order[position]]] = in_class[classes[order[position]]] = 0
+        row = np.uint64(order[position])
+        counts[0, np.uint64(grouping.classes[row])] = counts[1, np.uint64(grouping.cells[row])] = 0
     return total

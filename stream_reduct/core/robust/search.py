@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from stream_reduct.core.robust.interactions import suggestions
+from stream_reduct.core.robust.leanings import Leanings
 from stream_reduct.core.robust.sample import Grid, Sample
 from stream_reduct.core.robust.score import NAT
 
@@ -18,17 +19,31 @@ class Fit(NamedTuple):
 
 
 class Search:
-    def __init__(self, sample: Sample, members: Iterable[int]) -> None:
+    def __init__(self, sample: Sample, members: Iterable[int], wary: bool) -> None:
         self.sample = sample
         self.members = set(members)
         self.nothing = Fit({}, sample.score({}))
-        self.price = max(_PRICE, round(-self.nothing.score * _LEAST_SHARE))
+        self.wary = 2.5 if wary else 1
+        self.price = max(_PRICE, round(min(-self.nothing.score, len(sample) * NAT * 0.693) * _LEAST_SHARE))
 
     def best(self, start: Grid, *, afresh: bool) -> Fit:
         fits = [self._climb(self.fit(start))]
         if afresh and start:
             fits.append(self._climb(self.nothing))
         return max(fits, key=self._value)
+
+    def leaning(self, grid: Grid) -> tuple[Grid, dict[int, float]]:
+        worth = {}
+        while True:
+            leanings = Leanings(self.sample, grid)
+            found = {each: leanings.of(each) for each in range(len(self.sample.attributes))}
+            net = {each: found[each][0] - (self.price * (self.wary if each not in self.members else 0.5) if each not in grid else 0) for each in found}
+            if max((net[each] for each in net if each not in grid), default=0) <= 0:
+                return grid, worth
+            best = max(net, key=net.get)
+            if best not in grid:
+                worth[best] = found[best][0] / NAT
+            grid = grid | {best: tuple(sorted({*grid.get(best, ()), *found[best][1]}))}
 
     def fit(self, grid: Grid) -> Fit:
         """These attributes, with each number cut anew in turn until that gains nothing."""
@@ -54,7 +69,7 @@ class Search:
 
     def _value(self, fit: Fit) -> int:
         members = len(self.members.intersection(fit.grid))
-        return fit.score - round(self.price * (len(fit.grid) - members * (1 - _MEMBER_DISCOUNT)))
+        return fit.score - round(self.price * ((len(fit.grid) - members) * self.wary + members * _MEMBER_DISCOUNT))
 
     def _climb(self, fit: Fit) -> Fit:
         while True:

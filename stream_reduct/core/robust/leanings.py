@@ -1,0 +1,85 @@
+"""Attributes that tilt the labels a little, the same way in many classes.
+
+The score gives each class its own label shares, so an attribute that halves many small classes
+must pay for every half. Adding up, over all classes, how far the rows of one value stray from
+their class's shares finds such an attribute with far fewer rows (the Mantel-Haenszel test).
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_reduct.core.kernel import kernel
+from stream_reduct.core.robust.sample import Cuts, Grid, Sample
+from stream_reduct.core.robust.score import NAT, Integers, sort_rows
+
+_LEAST_LABEL_SHARE = 0.01  # Bounds the work. A rarer label still shows in the others' absence.
+
+
+class Leanings:
+    """What a grid leaves unexplained."""
+
+    def __init__(self, sample: Sample, grid: Grid) -> None:
+        self._sample = sample
+        classes = sample.grouped(grid).classes
+        self._classes = (np.cumsum(np.bincount(classes) > 0) - 1)[classes]
+        self._sizes = np.bincount(self._classes)
+        tested = np.bincount(sample.labels) >= _LEAST_LABEL_SHARE * len(sample)
+        width = np.count_nonzero(tested) + 1
+        self._labels = (np.cumsum(tested) * tested)[sample.labels]  # 0 for all the untested.
+        counts = np.bincount(self._classes * width + self._labels, minlength=len(self._sizes) * width)
+        self._shares = counts.reshape(-1, width) / self._sizes[:, None]
+
+    def of(self, attribute: int) -> tuple[int, Cuts]:
+        """The evidence that the attribute matters, and where to cut it if it is a number."""
+        ordered = bool(self._sample.attributes[attribute].intervals)
+        nats, cut = _strongest(
+            *sort_rows(self._sample.column(attribute)), ordered,
+            self._classes, self._labels, self._sizes, self._shares,
+        )  # fmt: skip
+        return round(nats * NAT), (cut,) if ordered else ()
+
+
+@kernel
+def _strongest(
+    order: Integers,
+    starts: Integers,
+    ordered: bool,
+    classes: Integers,
+    labels: Integers,
+    sizes: Integers,
+    shares: NDArray[np.float64],
+) -> tuple[float, int]:
+    """The most surprising count of one label among the rows of one value, or below one cut."""
+    width = shares.shape[1]
+    drawn = np.zeros(len(sizes), np.int64)
+    excess, variance = np.zeros(width), np.zeros(width)
+    best, cut, tests = 0.0, 0, 0
+    for value in range(len(starts) - 1):
+        rows = order[starts[value] : starts[value + 1]]
+        if not len(rows):
+            continue
+        for row in rows:
+            group = classes[row]
+            # Drawing m of n rows has the variance m (n - m) / (n - 1) p (1 - p); this is its step.
+            step = (sizes[group] - 2 * drawn[group] - 1) / max(sizes[group] - 1, 1)
+            drawn[group] += 1
+            excess[labels[row]] += 1
+            for label in range(1, width):
+                share = shares[group, label]
+                excess[label] -= share
+                variance[label] += step * share * (1 - share)
+        tests += width - 1
+        for label in range(1, width):
+            # Bennett's bound on the tail. Unlike the normal curve it holds for rare labels too.
+            size, spread = abs(excess[label]), variance[label]
+            if spread > 1e-6 and size * size > 2 * spread * best:
+                nats = (spread + size) * math.log1p(size / spread) - size
+                if nats > best:
+                    best, cut = nats, value + 1
+        if not ordered:
+            excess[:] = variance[:] = 0
+            for row in rows:
+                drawn[classes[row]] = 0
+    return best - math.log(max(tests, 1)), cut
