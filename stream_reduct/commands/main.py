@@ -9,6 +9,7 @@ from stream_reduct.commands.dead_letters import dead_letters
 from stream_reduct.commands.demo import demo
 from stream_reduct.commands.init import init
 from stream_reduct.commands.options import with_flag_groups
+from stream_reduct.commands.prepare import prepare
 from stream_reduct.commands.produce import produce
 from stream_reduct.commands.reduce import reduce
 from stream_reduct.commands.replay import replay
@@ -19,6 +20,7 @@ COMMANDS: list[Callable[..., None]] = [
     demo,
     replay,
     reduce,
+    prepare,
     init,
     produce,
     watch,
