@@ -44,10 +44,12 @@ class EventClock:
 
     def advance(self, block: Block, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
         """Take in the times of these rows of the block, and tell which of them are late."""
-        self._note_backlogs(block)
+        self._meet_partitions(block)
+        before = self._now()
+        self._lagging[list(block.lagging)] = list(block.lagging.values())
         if block.times is None:
             return np.zeros(len(rows), np.bool_)
-        times, before = block.times[rows], self._now()
+        times = block.times[rows]
         origins = np.zeros(len(rows), np.int32) if block.origins is None else block.origins[rows]
         late = _advance(times, origins, self._partitions, self._leap, self._grace)
         if self._window:
@@ -75,14 +77,13 @@ class EventClock:
         marks = self._partitions[:, _MARK]
         return int(marks[self._lagging].min() if self._lagging.any() else marks.max())
 
-    def _note_backlogs(self, block: Block) -> None:
+    def _meet_partitions(self, block: Block) -> None:
         highest = 0 if block.origins is None else block.origins.max(initial=0)
         count = max(block.partitions, int(highest) + 1, max(block.lagging, default=0) + 1)
         if (new := count - len(self._lagging)) > 0:
             self._partitions = np.vstack([self._partitions, *[[NEVER, 0, 0, 0, 0]] * new])
             # An unheard partition may hold old rows, unless it is the only one.
             self._lagging = np.append(self._lagging, [block.partitions > 1] * new)
-        self._lagging[list(block.lagging)] = list(block.lagging.values())
 
 
 @kernel
