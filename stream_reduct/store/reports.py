@@ -2,7 +2,7 @@
 
 import msgspec
 
-from stream_reduct.store.connect import AsyncRedis
+from stream_reduct.store.connect import Client
 from stream_reduct.store.keys import reports_key
 
 _FRESH_SECONDS = 10
@@ -36,16 +36,16 @@ class TableReport(msgspec.Struct, frozen=True):
 class Reports:
     """A report maps the names of configured tables to their state, and lasts a few seconds."""
 
-    def __init__(self, redis: AsyncRedis, name: str) -> None:
+    def __init__(self, redis: Client, name: str) -> None:
         self._redis, self._key = redis, reports_key(name)
         self._write, self._read = redis.register_script(_WRITE), redis.register_script(_READ)
 
-    async def write(self, worker: str, report: dict[str, TableReport]) -> None:
-        await self._write([self._key], [worker, msgspec.json.encode(report), _FRESH_SECONDS])
+    def write(self, worker: str, report: dict[str, TableReport]) -> None:
+        self._write([self._key], [worker, msgspec.json.encode(report), _FRESH_SECONDS])
 
-    async def withdraw(self, worker: str) -> None:
-        await self._redis.hdel(self._key, worker)
+    def withdraw(self, worker: str) -> None:
+        self._redis.hdel(self._key, worker)
 
-    async def read(self) -> list[dict[str, TableReport]]:
-        stored = await self._read([self._key])
+    def read(self) -> list[dict[str, TableReport]]:
+        stored = self._read([self._key])
         return [msgspec.json.decode(each, type=dict[str, TableReport]) for each in stored]

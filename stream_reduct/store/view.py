@@ -1,23 +1,24 @@
 """What anyone may read from Redis, without disturbing the workers."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import asyncio
 
 import msgspec
-from redis import RedisError
 
 from stream_reduct.config.file import Config
-from stream_reduct.errors import UnreachableError
-from stream_reduct.store.connect import AsyncRedis
+from stream_reduct.store.connect import Client, reaching
 from stream_reduct.store.keys import TableKeys
-from stream_reduct.store.reports import Reports
+from stream_reduct.store.log import height
+from stream_reduct.store.reports import Reports, TableReport
+from stream_reduct.store.state import as_dict
 from stream_reduct.tables.events import ReductChanged, Summary
+
+_CATCHING_UP = "catching up with Kafka; changes are announced again once it has"
 
 # One script, so that the parts belong to the same moment.
 _STATUS = """#!lua flags=no-writes
 local meta, summaries, rejections = unpack(KEYS)
-return {redis.call('HMGET', meta, 'head', 'applied'), redis.call('HVALS', summaries),
-        redis.call('HGETALL', rejections)}
+return {redis.call('HMGET', meta, 'head', 'applied', 'halted', 'catch_up'),
+        redis.call('HVALS', summaries), redis.call('HGETALL', rejections)}
 """
 
 
@@ -41,50 +42,42 @@ class TableStatus(msgspec.Struct, frozen=True):
 class StoreView:
     """Every method raises UnreachableError if Redis does not answer."""
 
-    def __init__(self, redis: AsyncRedis, config: Config) -> None:
+    def __init__(self, redis: Client, config: Config) -> None:
         self._redis, self._config = redis, config
-        self._status = redis.register_script(_STATUS)
+        self._read_status = redis.register_script(_STATUS)
         self._reports = Reports(redis, config.name)
 
     async def statuses(self) -> list[TableStatus]:
         """In the config's order."""
-        statuses = []
-        with _reaching():
-            reports = await self._reports.read()
-            for name in self._config.tables:
-                keys = TableKeys(self._config.name, name)
-                ids, stored, counts = await self._status(
-                    [keys.meta, keys.summaries, keys.rejections]
-                )
-                head, applied = (int((each or b"0").partition(b"-")[0]) for each in ids)
-                summaries = [msgspec.json.decode(each, type=Summary) for each in stored]
-                heard = [report[name] for report in reports if name in report]
-                statuses.append(
-                    TableStatus(
-                        name,
-                        sorted(summaries, key=lambda summary: summary.table),
-                        dict(
-                            zip(map(bytes.decode, counts[::2]), map(int, counts[1::2]), strict=True)
-                        ),
-                        waiting_blocks=head - applied,
-                        workers=len(heard),
-                        lag=min((each.lag for each in heard if each.lag is not None), default=None),
-                        problems=sorted({problem for each in heard for problem in each.problems}),
-                    )
-                )
-        return statuses
+        with reaching(self._config.redis):
+            reports = await asyncio.to_thread(self._reports.read)
+            statuses = (self._status(name, reports) for name in self._config.tables)
+            return await asyncio.to_thread(list, statuses)
 
     async def history(self, name: str, table: str, newest: int) -> list[ReductChanged]:
         """Oldest first, the last published events of `table`: `name` or one of its segments."""
         key = TableKeys(self._config.name, name).history(table)
-        with _reaching():
-            stored = await self._redis.zrange(key, -newest, -1)
+        with reaching(self._config.redis):
+            stored = await asyncio.to_thread(self._redis.zrange, key, -newest, -1)
         return [msgspec.json.decode(each, type=ReductChanged) for each in stored]
 
-
-@contextmanager
-def _reaching() -> Iterator[None]:
-    try:
-        yield
-    except RedisError as error:
-        raise UnreachableError(f"Redis: {error}") from error
+    def _status(self, name: str, reports: list[dict[str, TableReport]]) -> TableStatus:
+        keys = TableKeys(self._config.name, name)
+        meta, stored, rejections = self._read_status([keys.meta, keys.summaries, keys.rejections])
+        head, applied, halted, catch_up = ((field or b"").decode() for field in meta)
+        summaries = [msgspec.json.decode(each, type=Summary) for each in stored]
+        heard = [report[name] for report in reports if name in report]
+        problems = {
+            halted,
+            catch_up and _CATCHING_UP,
+            *(problem for each in heard for problem in each.problems),
+        }
+        return TableStatus(
+            name,
+            sorted(summaries, key=lambda summary: summary.table),
+            {reason: int(count) for reason, count in as_dict(rejections).items()},
+            waiting_blocks=height(head) - height(applied) if head else 0,
+            workers=len(heard),
+            lag=min((each.lag for each in heard if each.lag is not None), default=None),
+            problems=sorted(problems - {""}),
+        )

@@ -1,0 +1,203 @@
+"""From fetched messages to a table's log. Every worker does this for its own partitions."""
+
+import logging
+import threading
+from collections import Counter
+from itertools import chain
+
+import msgspec
+from msgspec.structs import replace
+
+from stream_reduct.errors import StreamReductError
+from stream_reduct.kafka.registry import registry_settings
+from stream_reduct.reading.messages import MessageDecoder
+from stream_reduct.reading.values import Rejection
+from stream_reduct.store.log import Log
+from stream_reduct.store.state import WAY_FORWARD, Meta, Offsets, State, SupersededError
+from stream_reduct.tables.block import Block
+from stream_reduct.worker.fetches import Fetch, Run
+from stream_reduct.worker.rejects import Rejects
+from stream_reduct.worker.site import Site
+
+log = logging.getLogger(__name__)
+
+_REFRESH_SECONDS = 1.0
+_FULL_REFRESH_SECONDS = 0.02
+
+
+class Ingest:
+    """Holds nothing that Redis does not: on any doubt it pauses, and `refresh` reads it anew."""
+
+    def __init__(self, site: Site, state: State) -> None:
+        self._site, self._state, self._log = site, state, Log(state)
+        self.topics = site.topics(state.name)
+        self._decoders = {
+            topic: MessageDecoder(
+                state.config,
+                max_bytes=site.config.worker.max_message_bytes,
+                schema_registry=registry_settings(site.config.kafka),
+                labels_only=topic != self.topics[0],
+            )
+            for topic in self.topics
+        }
+        self.pulse = site.pulse(f"ingest {state.name}")
+        self.offsets: Offsets = {}
+        self.reading = False
+        self.waiting = 0
+        """How many blocks lately waited for the table's owner."""
+        self._assigned: set[tuple[str, int]] = set()
+        self._generation = ""
+        self._full = self._failing = False
+        self._lagging: dict[int, bool] = {}
+        """What this worker last told the log of each partition of the rows' topic."""
+        self._unread: Offsets = {}
+        self._rejects = Rejects(site.config.kafka, state.name)
+        self._lock, self._wake = threading.Lock(), threading.Event()
+
+    def assign(self, partitions: set[tuple[str, int]]) -> None:
+        self._assigned, self._lagging, self._unread = partitions, {}, {}
+        self._pause()
+
+    def lags(self) -> Offsets:
+        """Of all partitions, whichever worker has them."""
+        ends = self._site.survey.ends
+        return {p: max(ends[p] - self.offsets.get(p, 0), 0) for p in ends if p[0] in self.topics}
+
+    def watch(self, stopping: threading.Event) -> None:
+        """Follow Redis, which may lose writes even while no message comes."""
+        self.pulse.start()
+        while not stopping.is_set():
+            self._wake.clear()
+            with self._lock, self.pulse.surviving():
+                try:
+                    self.refresh()
+                except Exception:
+                    self.reading = self._full = False
+                    raise
+            self._wake.wait(_FULL_REFRESH_SECONDS if self._full else _REFRESH_SECONDS)
+
+    def take(self, fetch: Fetch) -> None:
+        """Append what continues the table's offsets; other tables may need other stretches."""
+        with self._lock:
+            try:
+                for topic in self.topics if self.reading else ():
+                    self._take_topic(topic, fetch)
+            except SupersededError:
+                self._pause()
+            except Exception:
+                self.reading, self._failing = False, True
+                raise
+
+    def _pause(self) -> None:
+        self.reading = False
+        self._wake.set()
+
+    def refresh(self) -> None:
+        stored = self._state.read()
+        if stored is None:
+            self._site.begin(self._state)
+            self._pause()
+            return
+        meta, offsets = stored
+        self._check(meta)
+        self._generation, before, self.offsets = meta.generation, self.offsets, offsets
+        if any(offset < before.get(partition, 0) for partition, offset in offsets.items()):
+            log.warning("Redis is behind: reading again", extra={"table": self._state.name})
+        # Appending nothing fails if Redis is full.
+        self.waiting = waiting = self._log.append(meta.generation, b"", {}, {}, {}) or 0
+        limit = self._site.config.worker.max_waiting_blocks
+        self._full = waiting > limit // 2 if self._full else waiting >= limit
+        if self._state.config.timed:
+            self._mark_unread(before)
+        self.reading = not self._full
+        lags = self.lags()
+        self._failing &= any(lags.get(partition) for partition in self._assigned)
+        if not self._failing:
+            self.pulse.beat()
+
+    def _check(self, meta: Meta) -> None:
+        for name, known in msgspec.json.decode(meta.topics).items():
+            topic = self._site.survey.topics.get(name)
+            if topic is None or topic.id != known:
+                fate = "deleted" if topic is None else "deleted and made again"
+                raise StreamReductError(f"topic {name!r} was {fate}; {WAY_FORWARD}")
+        if meta.halted:
+            raise StreamReductError(meta.halted)
+
+    def _mark_unread(self, before: Offsets) -> None:
+        """Tell the log of backlogs that nobody reads, so that event time waits for them.
+
+        The append fails if the partition has moved. Otherwise whoever moves it speaks later.
+        """
+        topic = self.topics[0]
+        for partition, lag in self.lags().items():
+            offset = self.offsets.get(partition, 0)
+            still = not self.reading or before.get(partition, 0) == offset
+            if partition[0] == topic and lag and still and self._unread.get(partition) != offset:
+                block = self._stamp(self._decoders[topic].decode([], [], [], [])[0])
+                content = replace(block, lagging={partition[1]: True}).to_bytes()
+                at = {partition: offset}
+                self._log.append(self._generation, content, at, at, {})
+                self._unread[partition] = offset
+
+    def _take_topic(self, topic: str, fetch: Fetch) -> None:
+        for partition, offset in fetch.gone.items():
+            if partition[0] == topic and self.offsets.get(partition, 0) == offset:
+                reason = f"Kafka no longer has offset {offset} of {topic!r}, partition "
+                reason += f"{partition[1]}; {WAY_FORWARD}"
+                self._log.halt(self._generation, partition, offset, reason)
+                raise SupersededError(reason)
+        runs = [
+            run.since(offset)
+            for run in fetch.runs
+            if run.partition[0] == topic
+            and run.start <= (offset := self.offsets.get(run.partition, 0)) <= run.end
+        ]
+        tracked = self._state.config.timed and topic == self.topics[0]
+        runs = [
+            run
+            for run in runs
+            if run.start < run.end
+            or (tracked and self._lagging.get(run.partition[1]) != run.lagging)
+        ]
+        if runs:
+            lagging = {run.partition[1]: run.lagging for run in runs} if tracked else {}
+            self._append(topic, runs, lagging)
+
+    def _append(self, topic: str, runs: list[Run], lagging: dict[int, bool]) -> None:
+        name, metrics = self._state.name, self._site.metrics
+        block, rejections = self._decode(topic, runs)
+        if rejections:
+            self._rejects.send(runs, rejections)
+        reasons = Counter(str(rejection.reason) for rejection in rejections)
+        news = len(block) or block.rejected or lagging
+        content = replace(self._stamp(block), lagging=lagging).to_bytes() if news else b""
+        starts = {run.partition: run.start for run in runs}
+        ends = {run.partition: run.end for run in runs}
+        waiting = self._log.append(self._generation, content, starts, ends, reasons)
+        if waiting is None:
+            raise SupersededError("the offsets have moved")
+        self.offsets = self.offsets | ends
+        self._lagging |= lagging
+        self._failing = False
+        metrics.messages.labels(name).inc(sum(len(run.values) for run in runs))
+        for reason, count in reasons.items():
+            metrics.rejected.labels(name, reason).inc(count)
+        if waiting >= self._site.config.worker.max_waiting_blocks:
+            self._full = True
+            self._pause()
+
+    def _stamp(self, block: Block) -> Block:
+        return replace(block, partitions=self._site.survey.topics[self.topics[0]].partitions)
+
+    def _decode(self, topic: str, runs: list[Run]) -> tuple[Block, list[Rejection]]:
+        config = self._state.config
+        values = list(chain.from_iterable(run.values for run in runs))
+        keys = times = partitions = None
+        if config.keyed:
+            keys = [record.key for run in runs for record in run.records]
+        if config.timed:
+            times = [record.timestamp for run in runs for record in run.records]
+            partitions = list(chain.from_iterable([r.partition[1]] * len(r.values) for r in runs))
+        with self._site.health.computing(self.pulse.loop):
+            return self._decoders[topic].decode(values, keys, times, partitions)

@@ -1,0 +1,54 @@
+"""A worker from its start to a signal."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import threading
+
+from stream_reduct.config.file import Config
+from stream_reduct.store.view import StoreView
+from stream_reduct.web.app import serving
+from stream_reduct.worker.consumer import App
+from stream_reduct.worker.site import Site
+from stream_reduct.worker.worker import Worker
+
+log = logging.getLogger(__name__)
+
+EXIT_SECONDS = 10
+"""How long a stop may take. Every step is safe to cut short, so nothing is worth a longer wait."""
+
+
+def run_worker(config: Config) -> None:
+    """Returns after SIGTERM or SIGINT. Raises InputError or UnreachableError if it cannot start."""
+    config.web.resolved()
+    site = Site.open(config)
+    worker = Worker(site)
+    # A fetch makes thousands of short-lived objects, and none of them forms a cycle.
+    gc.freeze()
+    gc.set_threshold(100_000, 5, 5)
+    asyncio.run(_serve(site, worker))
+    log.info("stopped")
+
+
+async def _serve(site: Site, worker: Worker) -> None:
+    config, app = site.config, App(worker, site.topics())
+    async with serving(config, StoreView(site.redis, config), site.metrics, site.health) as page:
+        log.info("started", extra={"page": page, "tables": list(config.tables)})
+        worker.start()
+        consuming = asyncio.create_task(app.run())
+        for number in signal.SIGTERM, signal.SIGINT:
+            asyncio.get_running_loop().add_signal_handler(number, consuming.cancel)
+        await asyncio.wait([consuming])
+        deadline = threading.Timer(EXIT_SECONDS, _abandon, [0 if consuming.cancelled() else 1])
+        deadline.daemon = True
+        deadline.start()
+        await asyncio.gather(app.stop(), asyncio.to_thread(worker.stop))
+    if not consuming.cancelled():
+        consuming.result()
+
+
+def _abandon(status: int) -> None:
+    log.warning("stopped without waiting any longer for a server or a search")
+    os._exit(status)
