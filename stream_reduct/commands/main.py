@@ -1,7 +1,9 @@
 """The `stream-reduct` command: its subcommands, and how failures become exit statuses."""
 
+import io
 import sys
 from collections.abc import Callable, Sequence
+from typing import Annotated
 
 import typer
 
@@ -11,46 +13,63 @@ from stream_reduct.commands.init import init
 from stream_reduct.commands.options import with_flag_groups
 from stream_reduct.commands.prepare import prepare
 from stream_reduct.commands.produce import produce
+from stream_reduct.commands.rebuild import rebuild
 from stream_reduct.commands.reduce import reduce
 from stream_reduct.commands.replay import replay
+from stream_reduct.commands.status import status
 from stream_reduct.commands.watch import watch
+from stream_reduct.commands.worker import worker
 from stream_reduct.errors import InputError, StreamReductError
 
-COMMANDS: list[Callable[..., None]] = [
-    demo,
-    replay,
-    reduce,
-    prepare,
-    init,
-    produce,
-    watch,
-    dead_letters,
-]
+ON_FILES: list[Callable[..., None]] = [demo, replay, reduce, prepare, init]
+ON_KAFKA: list[Callable[..., None]] = [worker, produce, status, watch, dead_letters, rebuild]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status."""
-    # Plain help, because Rich's takes longer to import than everything else here together.
-    app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.callback(help="Which few features determine your label, live.")(lambda: None)
-    for command in COMMANDS:
-        app.command()(with_flag_groups(command))
+    """Run a command and return its exit status. Typer ends quietly on Ctrl-C or a closed pipe."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:] if arguments is None else arguments
+    command = typer.main.get_command(_app())
     try:
-        status = typer.main.get_command(app).main(
-            arguments or ["--help"], "stream-reduct", standalone_mode=False
-        )
+        exit_code = command.main(arguments or ["--help"], "stream-reduct", standalone_mode=False)
     except typer.TyperException as error:
         return _fail(error.format_message(), error.exit_code)
     except InputError as error:
         return _fail(str(error), 2)
     except (StreamReductError, OSError) as error:
         return _fail(str(error), 1)
-    return int(status or 0)
+    return int(exit_code or 0)
 
 
-def _fail(message: str, status: int) -> int:
+def _app() -> typer.Typer:
+    # Plain help, because Rich's takes longer to import than everything else here together.
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+
+    @app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+    def frame(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+        ] = False,
+    ) -> None:
+        """Which few features determine your label, live."""
+
+    for command in ON_FILES + ON_KAFKA:
+        summary = str(command.__doc__).splitlines()[0]
+        app.command(short_help=summary)(with_flag_groups(command))
+    return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"stream-reduct {version('stream-reduct')}")
+        raise typer.Exit
+
+
+def _fail(message: str, exit_code: int) -> int:
     from stream_reduct.commands.render import printable
 
     print(f"error: {printable(message)}", file=sys.stderr)
-    return status
+    return exit_code
