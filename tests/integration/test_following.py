@@ -20,9 +20,9 @@ from stream_reduct.errors import InputError
 from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.kafka.dead_letters import DeadLetter, send_dead_letter
 from stream_reduct.kafka.sending import Sender
+from tests.integration.cli import STREAM_REDUCT
 from tests.integration.publishing import event, publish
 
-STREAM_REDUCT = Path(sys.executable).with_name("stream-reduct")
 ATTRIBUTES = {"a": Categorical(), "b": Numeric(cuts=(0.5,))}
 
 
