@@ -1,6 +1,6 @@
 """Bringing a table back from Redis: its snapshot, the blocks applied since, and its checkpoints."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stream_reduct.store.log import Entry, Log, height
 from stream_reduct.store.state import Meta, State, SupersededError, as_dict
@@ -31,7 +31,8 @@ def load(state: State) -> Loaded:
     if not fields:
         raise SupersededError("Redis has lost the table")
     meta = state.checked(as_dict(fields))
-    snapshot = b"".join(redis.lindex(keys.snapshot, index) or b"" for index in range(chunks))
+    parts: Any = (redis.lindex(keys.snapshot, index) or b"" for index in range(chunks))
+    snapshot = b"".join(parts)
     entries = _applied_entries(Log(state), meta)
     if redis.hget(keys.meta, "snapshot_stamp") != meta.snapshot_stamp.encode():
         raise SupersededError("the snapshot was replaced while it was read")

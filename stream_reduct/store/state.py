@@ -90,7 +90,7 @@ class State:
             **{"origin": "truncated" if any(firsts.values()) else ""} | fields,
         )
         texts = {field: str(value) for field, value in msgspec.structs.asdict(meta).items()}
-        arguments = [msgspec.json.encode(texts), encode_offsets(firsts)]
+        arguments = msgspec.json.encode(texts), encode_offsets(firsts)
         self.redis.register_script(_CREATE)(self.keys.state, arguments)
 
     def read(self) -> tuple[Meta, Offsets] | None:

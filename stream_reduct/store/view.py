@@ -1,6 +1,7 @@
 """What anyone may read from Redis, without disturbing the workers."""
 
 import asyncio
+from typing import Any
 
 import msgspec
 
@@ -58,7 +59,7 @@ class StoreView:
         """Oldest first, the last published events of `table`: `name` or one of its segments."""
         key = TableKeys(self._config.name, name).history(table)
         with reaching(self._config.redis):
-            stored = await asyncio.to_thread(self._redis.zrange, key, -newest, -1)
+            stored: Any = await asyncio.to_thread(self._redis.zrange, key, -newest, -1)
         return [msgspec.json.decode(each, type=ReductChanged) for each in stored]
 
     def _status(self, name: str, reports: list[dict[str, TableReport]]) -> TableStatus:

@@ -15,6 +15,7 @@ from typing import Any, Protocol, TypeVar
 import faust
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import KafkaError
+from faust.app.base import BootStrategy
 from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
@@ -48,9 +49,12 @@ class Reader(Protocol):
         """What to tell Kafka, for the sake of lag tools."""
 
 
+class _WithoutProducer(BootStrategy):
+    enable_kafka_producer = False
+
+
 class App(faust.App):
-    class BootStrategy(faust.App.BootStrategy):
-        enable_kafka_producer = False
+    BootStrategy = _WithoutProducer
 
     def __init__(self, reader: Reader, topics: list[str]) -> None:
         super().__init__(
@@ -79,7 +83,8 @@ class App(faust.App):
             reader.assign(None)
 
         @self.on_partitions_assigned.connect
-        async def assigned(_: object, partitions: set[TP], **__: object) -> None:
+        async def assigned(_: object, /, *arguments: Any, **__: object) -> None:
+            [partitions] = arguments
             reader.assign({(topic, number) for topic, number in partitions})
 
     async def run(self) -> None:

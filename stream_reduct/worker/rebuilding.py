@@ -31,7 +31,7 @@ def rebuild(site: Site, table: str, progress: Callable[[float], None]) -> None:
         asyncio.run(_catch_up(site, draft, reduction, progress))
     except SupersededError as error:
         raise StreamReductError(
-            f"another rebuild of {table!r} has begun, or Redis has lost writes; nothing was replaced"
+            "another rebuild has begun, or Redis has lost writes; nothing was replaced"
         ) from error
     except BaseException:
         draft.discard()
