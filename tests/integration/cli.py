@@ -31,7 +31,7 @@ def running_worker(config):
 
         def reached():
             assert process.poll() is None, "the worker has exited"
-            summaries = records("status", "--config", config) or ()
+            summaries = records("status", "--config", config, "--quick") or ()
             found.update({summary["table"]: summary for summary in summaries})
             return table in found and found[table]["seen"] >= seen
 

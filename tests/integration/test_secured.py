@@ -1,0 +1,141 @@
+"""The worker and the commands against servers that demand passwords and certificates."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from stream_reduct.commands.main import main
+from stream_reduct.config.servers import Sasl, Tls
+from stream_reduct.config.table import Categorical, TableConfig
+from tests.integration import secured
+from tests.integration.cli import STREAM_REDUCT, published, records, running_worker
+from tests.integration.secured import PASSWORD, USER
+
+BY_A = "a,b,y\n0,0,0\n1,0,1\n"
+BY_BOTH = "a,b,y\n0,1,1\n1,1,0\n"
+WITH_A_BAD_LINE = '{"a": 0, "b": 0, "y": 0}\n{"a": 1, "b": 0, "y": 1}\nnot JSON\n'
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("certificates")
+
+
+@pytest.fixture(scope="module")
+def tls(folder):
+    return secured.certificate(folder, "trusted")
+
+
+@pytest.fixture(scope="module")
+def broker(tls, folder):
+    with secured.secured_kafka(tls, folder) as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def _passwords(monkeypatch):
+    for server in "KAFKA", "REDIS", "SENTINEL":
+        monkeypatch.setenv(f"STREAM_REDUCT_{server}_PASSWORD", PASSWORD)
+
+
+@pytest.fixture
+def configure(write_config, broker, kafka, name):
+    def write(protocol, redis=None, **settings):
+        table = TableConfig("y", {"a": Categorical(), "b": Categorical()}, topic=name)
+        sections = {"kafka": replace(kafka, brokers=broker.addresses[protocol], **settings)}
+        return write_config({"t": table}, **sections, **{"redis": redis} if redis else {})
+
+    return write
+
+
+def produce(config, text):
+    file = Path(config).with_name("rows.jsonl" if text.startswith("{") else "rows.csv")
+    file.write_text(text)
+    return main(["produce", str(file), "--config", config])
+
+
+def assert_served(config):
+    """Every client is used: admin, consumer, both producers and the reader."""
+    with running_worker(config) as summary_at:
+        assert produce(config, WITH_A_BAD_LINE) == 0
+        assert published(config, summary_at(2))[-1]["reduct"] == ["a"]
+        assert [each["reason"] for each in records("dead-letters", "--config", config)] == [
+            "not-json"
+        ]
+    assert PASSWORD not in Path(config).with_suffix(".log").read_text()
+
+
+def test_scram_over_tls_and_redis_with_tls(configure, tls):
+    with secured.redis_with_tls(tls) as redis:
+        sasl = Sasl(USER, "SCRAM-SHA-512")
+        assert_served(configure("SASL_SSL", redis, sasl=sasl, tls=Tls(tls.ca)))
+
+
+def test_client_certificates_and_redis_cluster(configure, tls):
+    with secured.redis_cluster() as redis:
+        assert_served(configure("SSL", redis, tls=tls))
+
+
+def test_plain_login_and_a_sentinel_failover_that_loses_writes(configure):
+    with secured.redis_with_sentinel() as (redis, master, replica):
+        config = configure("SASL_PLAINTEXT", redis, sasl=Sasl(USER), tls=False)
+        with running_worker(config) as summary_at:
+            assert produce(config, BY_A) == 0
+            published(config, summary_at(2))
+            # Without its link the replica misses the next writes, and is promoted all the same.
+            secured.admin(replica).config_set("masterauth", "wrong")
+            secured.admin(master).client_kill_filter(_type="replica")
+            assert produce(config, BY_BOTH) == 0
+            published(config, summary_at(4))
+            master.kill()
+            assert produce(config, BY_A) == 0
+            summary = summary_at(6)
+            events = published(config, summary)
+        assert secured.admin(replica).info()["role"] == "master"
+    assert (summary["seen"], summary["reduct"]) == (6, ["a", "b"])
+    assert [(each["version"], each["reduct"]) for each in events] == [(1, ["a"]), (2, ["a", "b"])]
+
+
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-256"])
+def test_a_wrong_kafka_password_is_named_not_shown(configure, tls, monkeypatch, capsys, mechanism):
+    config = configure("SASL_SSL", sasl=Sasl(USER, mechanism), tls=Tls(tls.ca))
+    assert produce(config, BY_A) == 0
+    monkeypatch.setenv("STREAM_REDUCT_KAFKA_PASSWORD", "hunter2")
+    assert produce(config, BY_A) == 1
+    error = capsys.readouterr().err
+    assert "authentication" in error.lower()
+    assert "hunter2" not in error
+
+
+def test_a_worker_that_cannot_log_in_exits_with_one_line(configure, broker, monkeypatch):
+    config = configure("SASL_PLAINTEXT", sasl=Sasl(USER), tls=False)
+    monkeypatch.delenv("STREAM_REDUCT_REDIS_PASSWORD")
+    monkeypatch.setenv("STREAM_REDUCT_KAFKA_PASSWORD", "hunter2")
+    command = [STREAM_REDUCT, "worker", "--config", config]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[-1].startswith(
+        f"error: Kafka at {broker.addresses['SASL_PLAINTEXT']}"
+    )
+    assert "hunter2" not in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_servers_with_an_unknown_certificate_are_refused(configure, tls, folder, capsys):
+    distrustful = replace(tls, ca=secured.certificate(folder, "another").ca)
+    with secured.redis_with_tls(tls) as redis:
+        config = configure("SSL", replace(redis, tls=distrustful), tls=distrustful)
+        for command in "dead-letters", "status":
+            assert main([command, "--config", config]) == 1
+            assert "certificate verify failed" in capsys.readouterr().err
+
+
+def test_a_wrong_redis_password_is_named_not_shown(configure, tls, monkeypatch, capsys):
+    monkeypatch.setenv("STREAM_REDUCT_REDIS_PASSWORD", "hunter2")
+    with secured.redis_with_tls(tls) as redis:
+        assert main(["status", "--config", configure("SSL", redis, tls=tls)]) == 1
+    error = capsys.readouterr().err
+    assert f"Redis at {redis.address} refuses the login" in error
+    assert "hunter2" not in error

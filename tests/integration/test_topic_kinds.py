@@ -1,0 +1,91 @@
+"""Compressed, transactional and compacted topics, through one worker."""
+
+import json
+import random
+
+import pytest
+from confluent_kafka import Producer
+
+from scripts.servers import wait_until
+from stream_reduct.config.table import Categorical, TableConfig
+from stream_reduct.kafka.cluster import Cluster
+from stream_reduct.kafka.reading import Reader
+from tests.integration.cli import running_worker
+from tests.reference.equivalence import conflicts, is_reduct
+
+CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]
+FIELDS = "abcdy"
+
+
+def noisy_rows(seed, count):
+    """With conflicts, whose exact number tells whether a row was lost or doubled."""
+    draw = random.Random(seed).randrange
+    return [
+        (a, b, draw(3), draw(3), (a + b + (draw(20) == 0)) % 3)
+        for a, b in ((draw(3), draw(3)) for _ in range(count))
+    ]
+
+
+def send(producer, topic, rows, keys=None):
+    for number, row in enumerate(rows):
+        value = json.dumps(dict(zip(FIELDS, row, strict=True)))
+        producer.produce(topic, value, str(keys[number] if keys else number))
+    assert producer.flush() == 0
+
+
+@pytest.fixture
+def assert_reduced(write_config, name):
+    def check(rows):
+        table = TableConfig("y", dict.fromkeys(FIELDS[:-1], Categorical()), topic=name)
+        with running_worker(write_config({"t": table})) as summary_at:
+            summary = summary_at(len(rows))
+        assert (summary["seen"], summary["rejected"]) == (len(rows), 0)
+        assert summary["conflicts"]["all"] == conflicts(rows, range(4))
+        assert is_reduct(rows, [FIELDS.index(each) for each in summary["reduct"]])
+
+    return check
+
+
+def test_every_codec_and_only_committed_transactions(kafka, name, assert_reduced):
+    Cluster(kafka).ensure(name, 2)
+    rows = []
+    for codec in CODECS:
+        settings = {"bootstrap.servers": kafka.brokers, "compression.type": codec}
+        rows += noisy_rows(codec, 500)
+        send(Producer(settings), name, rows[-500:])
+    committing, aborting, unfinished = producers = [
+        Producer({"bootstrap.servers": kafka.brokers, "transactional.id": f"{name}-{number}"})
+        for number in range(3)
+    ]
+    for producer in producers:
+        producer.init_transactions()
+    for turn in range(4):
+        committing, aborting = aborting, committing
+        for producer in committing, aborting:
+            producer.begin_transaction()
+        rows += noisy_rows(turn, 100)
+        send(committing, name, rows[-100:-50])
+        send(aborting, name, noisy_rows("aborted", 70))
+        send(committing, name, rows[-50:])
+        aborting.abort_transaction()
+        committing.commit_transaction()
+    unfinished.begin_transaction()
+    send(unfinished, name, noisy_rows("open", 70))
+    assert_reduced(rows)
+
+
+def test_a_compacted_topic_with_gaps(kafka, name, assert_reduced):
+    eager = {"segment.ms": "1", "min.cleanable.dirty.ratio": "0", "cleanup.policy": "compact"}
+    Cluster(kafka).ensure(name, 1, eager)
+    producer = Producer({"bootstrap.servers": kafka.brokers, "compression.type": "zstd"})
+    rows, keys = noisy_rows(0, 5000), random.Random(0).choices(range(400), k=5000)
+    send(producer, name, rows, keys)
+    send(producer, name, rows[:1], ["opens a segment, so that the others may be cleaned"])
+    survivors = [*dict(zip(keys, rows, strict=True)).values(), rows[0]]
+
+    def cleaned():
+        with Reader(kafka, name) as reader:
+            return sum(1 for _ in reader.backlog()) == len(survivors)
+
+    wait_until(cleaned, "compaction")
+    assert_reduced(survivors)
