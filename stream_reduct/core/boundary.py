@@ -5,45 +5,46 @@ such classes and the rows under search dwindle.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.hashing import equal_on, hash_on
-from stream_reduct.core.kernel import Codes, Counts, Slots, Words, kernel
+from stream_reduct.core.hashing import bucket_of
+from stream_reduct.core.kernel import Codes, Counts, Indexes, Words, kernel
+from stream_reduct.core.outlook import Outlook, outlook
 from stream_reduct.core.partition import NO_LABEL
 from stream_reduct.core.rows import Rows
 
 
-@dataclass(frozen=True, slots=True)
-class Boundary:
+class Boundary(NamedTuple):
     rows: Rows
     weights: Counts
     """By slot. A member may stand for one distinct row or for a whole cell."""
-    members: Slots
+    members: Indexes
     """Class by class, and within a class label by label."""
-    ends: Counts
+    ends: Indexes
     """Where in `members` each class ends."""
     conflicts: int
     unsettled: int
 
     @classmethod
-    def of(cls, rows: Rows, weights: Counts, attributes: Sequence[int]) -> Self:
+    def of(cls, rows: Rows, weights: Counts, attributes: Sequence[int]) -> "Boundary":
         """The boundary on these attributes of the labelled slots that have a weight."""
         members = _by_label(rows.labels, weights, len(rows.label_weights))
-        ends = np.array([len(members)], np.int32)
+        ends = np.array([len(members)], np.uint32)
         return cls(rows, weights, members, ends, 0, 0).refined(attributes)
 
-    def refined(self, attributes: Sequence[int]) -> Self:
+    def refined(self, attributes: Sequence[int]) -> "Boundary":
         """The boundary once these attributes are added."""
-        rows = self.rows
-        mask = rows.layout.mask_of(attributes)
-        parts = _refine(rows.words, rows.labels, self.weights, self.members, self.ends, mask)
-        return type(self)(rows, self.weights, *parts)
+        rows, weights, members, ends, *costs = self
+        for word, bits in (rows.layout.bits_of(attributes) or {0: 0}).items():
+            members, ends, *costs = _refine(
+                rows.words, rows.labels, weights, members, ends, word, np.uint64(bits)
+            )
+        return Boundary(rows, weights, members, ends, *costs)
 
-    def refined_without_each(self, attributes: Sequence[int]) -> Iterator[Self]:
+    def refined_without_each(self, attributes: Sequence[int]) -> Iterator["Boundary"]:
         """For each of the attributes, the boundary once all the others are added.
 
         Halving shares the work: each half is added once for all the attributes of the other.
@@ -55,12 +56,12 @@ class Boundary:
         yield from self.refined(second).refined_without_each(first)
         yield from self.refined(first).refined_without_each(second)
 
-    def outlook(self, candidates: Sequence[int]) -> "Outlook":
+    def outlook(self, candidates: Sequence[int]) -> Outlook:
         """The costs that adding each one of the candidates would leave."""
         rows, layout, chosen = self.rows, self.rows.layout, np.array(candidates, np.intp)
         fields = layout.word[chosen], layout.shift[chosen], layout.mask[chosen]
         return Outlook(
-            *_outlook(rows.words, rows.labels, self.weights, self.members, self.ends, *fields)
+            *outlook(rows.words, rows.labels, self.weights, self.members, self.ends, *fields)
         )
 
     def conflict_on(self, attribute: int, eligible: NDArray[np.bool_]) -> tuple[int, int]:
@@ -69,25 +70,21 @@ class Boundary:
         The pair is a recent one, since old rows are the first to leave a window.
         """
         rows = self.rows
-        mask = rows.layout.mask_of([attribute])
-        return _conflict_on(rows.words, rows.labels, self.members, self.ends, mask, eligible)
-
-
-@dataclass(frozen=True, slots=True)
-class Outlook:
-    conflicts: NDArray[np.int64]
-    unsettled: NDArray[np.int64]
+        ((word, bits),) = rows.layout.bits_of([attribute]).items()
+        return _conflict_on(
+            rows.words, rows.labels, self.members, self.ends, word, np.uint64(bits), eligible
+        )
 
 
 @kernel
-def _by_label(labels: Codes, weights: Counts, label_count: int) -> Slots:
+def _by_label(labels: Codes, weights: Counts, label_count: int) -> Indexes:
     starts = np.zeros(label_count + 1, np.intp)
     for slot in range(len(weights)):
         if weights[slot] and labels[slot] != NO_LABEL:
             starts[labels[slot] + 1] += 1
     for label in range(label_count):
         starts[label + 1] += starts[label]
-    members = np.empty(starts[label_count], np.int32)
+    members = np.empty(starts[label_count], np.uint32)
     for slot in range(len(weights)):
         if weights[slot] and labels[slot] != NO_LABEL:
             members[starts[labels[slot]]] = slot
@@ -96,135 +93,102 @@ def _by_label(labels: Codes, weights: Counts, label_count: int) -> Slots:
 
 
 # What `_refine` knows of each part of a class.
-_FIRST, _SIZE, _WEIGHT, _LABEL, _LABEL_WEIGHT, _NEXT = range(6)
+_SIZE, _WEIGHT, _LABEL, _LABEL_WEIGHT = range(4)
+_ONE = np.uint64(1)
 
 
 @kernel
 def _refine(
-    words: Words, labels: Codes, weights: Counts, members: Slots, ends: Counts, mask: Words
-) -> tuple[Slots, Counts, int, int]:
-    kept, kept_ends = np.empty(len(members), np.int32), np.empty(len(members) // 2, np.int32)
-    part_of = np.empty(len(members), np.int32)
-    parts = np.empty((len(members), 6), np.int32)
-    index = np.empty(4 * len(members) + 2, np.int32)
-    size = classes = conflicts = unsettled = start = 0
-    for end in ends:
-        buckets = 2
-        while buckets < 2 * (end - start):
-            buckets *= 2
-        index[:buckets] = -1
-        found = 0
-        for position in range(start, end):
-            slot = members[position]
-            probe = np.intp(hash_on(words, slot, mask) & np.uint64(buckets - 1))
-            while index[probe] >= 0 and not equal_on(
-                words, slot, parts[index[probe], _FIRST], mask
-            ):
-                probe = (probe + 1) & (buckets - 1)
-            if index[probe] < 0:
-                index[probe] = found
-                parts[found, _FIRST], parts[found, _LABEL] = slot, NO_LABEL
-                parts[found, _SIZE] = parts[found, _WEIGHT] = 0
-                found += 1
-            part = part_of[position] = index[probe]
-            # Members come label by label, so all that a part held before this label conflicts.
-            alike = parts[part, _LABEL_WEIGHT] if parts[part, _LABEL] == labels[slot] else 0
-            conflicts += 2 * weights[slot] * (parts[part, _WEIGHT] - alike)
-            parts[part, _LABEL], parts[part, _LABEL_WEIGHT] = labels[slot], alike + weights[slot]
-            parts[part, _WEIGHT] += weights[slot]
-            parts[part, _SIZE] += 1
-        size_before = size
-        for part in range(found):
-            parts[part, _NEXT] = -1
-            if parts[part, _WEIGHT] != parts[part, _LABEL_WEIGHT]:
-                parts[part, _NEXT] = size
-                size += parts[part, _SIZE]
-                unsettled += parts[part, _WEIGHT]
-                kept_ends[classes] = size
-                classes += 1
-        if size > size_before:
-            for position in range(start, end):
-                part = part_of[position]
-                if parts[part, _NEXT] >= 0:
-                    kept[parts[part, _NEXT]] = members[position]
-                    parts[part, _NEXT] += 1
-        start = end
-    return kept[:size], kept_ends[:classes], conflicts, unsettled
-
-
-# What `_outlook` knows of each value of each candidate, as of the last member that had it.
-_LAST, _IN_CLASS, _IN_LABEL, _STILL_SETTLED = range(4)
-
-
-@kernel
-def _outlook(
     words: Words,
     labels: Codes,
     weights: Counts,
-    members: Slots,
-    ends: Counts,
-    word: Words,
-    shift: Words,
-    mask: Words,
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    highest = np.zeros(words.shape[1], np.uint64)
-    for slot in members:
-        for index in range(len(highest)):
-            highest[index] |= words[slot, index]
-    offsets = np.zeros(len(word) + 1, np.uint64)
-    for each in range(len(word)):
-        values = ((highest[word[each]] >> shift[each]) & mask[each]) + np.uint64(1)
-        offsets[each + 1] = offsets[each] + values
-    # A tally older than the present class or label counts as zero, so none is ever cleared.
-    tallies = np.zeros((np.intp(offsets[-1]), 4), np.int32)
-    conflicts, unsettled = np.zeros(len(word), np.int64), np.zeros(len(word), np.int64)
-    start = label_start = 0
+    members: Indexes,
+    ends: Indexes,
+    word: int,
+    bits: np.uint64,
+) -> tuple[Indexes, Indexes, int, int]:
+    # Classes are mostly tiny, so a mispredicted branch would cost more than all else: the loops
+    # compute both outcomes instead. A part is named by 1 + the position of its first member.
+    count = len(members)
+    keys = np.zeros(count + 1, np.uint64)
+    for position in range(count):
+        keys[position + 1] = words[members[position], word] & bits
+    part_of, parts = np.empty(count, np.uint32), np.zeros((count + 1, 4), np.uint32)
+    largest = previous = 0
     for end in ends:
-        for position in range(start, end):
-            slot = members[position]
-            if position == start or labels[slot] != labels[members[position - 1]]:
-                label_start = position
-            weight = np.int64(weights[slot])
-            for each in range(len(word)):
-                at = offsets[each] + ((words[slot, word[each]] >> shift[each]) & mask[each])
-                this_class = tallies[at, _LAST] >= start
-                in_class = tallies[at, _IN_CLASS] * this_class
-                in_label = tallies[at, _IN_LABEL] * (tallies[at, _LAST] >= label_start)
-                settled = tallies[at, _STILL_SETTLED] * this_class + weight
-                lost = settled * (in_class != in_label)
-                conflicts[each] += 2 * weight * (in_class - in_label)
-                unsettled[each] += lost
-                tallies[at, _LAST], tallies[at, _STILL_SETTLED] = position, settled - lost
-                tallies[at, _IN_CLASS] = in_class + weight
-                tallies[at, _IN_LABEL] = in_label + weight
-        start = end
-    return conflicts, unsettled
+        largest, previous = max(largest, end - previous), int(end)
+    known = np.zeros(5 * largest, np.uint32)
+
+    conflicts, start = 0, np.uint64(0)
+    for end in ends:
+        buckets = np.uint64(4) * (end - start)
+        for position in range(start, np.uint64(end)):
+            key = keys[position + _ONE]
+            probe = bucket_of(key, buckets)
+            # The parts of earlier classes count as empty buckets.
+            while (known[probe] > start) & (keys[known[probe]] != key):
+                probe += _ONE
+            part = known[probe] if known[probe] > start else np.uint32(position + _ONE)
+            known[probe] = part_of[position] = part
+            # Members come label by label, so all that a part held before this label conflicts.
+            label, weight = labels[members[position]], np.int64(weights[members[position]])
+            alike = np.int64(parts[part, _LABEL_WEIGHT]) * (parts[part, _LABEL] == label)
+            conflicts += 2 * weight * (np.int64(parts[part, _WEIGHT]) - alike)
+            parts[part, _LABEL], parts[part, _LABEL_WEIGHT] = label, alike + weight
+            parts[part, _WEIGHT] += weight
+            parts[part, _SIZE] += 1
+        start = np.uint64(end)
+
+    # The members of settled parts all go to one spare place at the end.
+    kept, kept_ends = np.empty(count + 1, np.uint32), np.empty(count // 2 + 1, np.uint32)
+    places = np.empty(count + 1, np.uint32)
+    size = classes = unsettled = 0
+    for part in range(count + 1):
+        mixed = parts[part, _WEIGHT] != parts[part, _LABEL_WEIGHT]
+        places[part] = size if mixed else count
+        size += np.int64(parts[part, _SIZE]) * mixed
+        unsettled += np.int64(parts[part, _WEIGHT]) * mixed
+        kept_ends[classes] = size
+        classes += mixed
+    for position in range(count):
+        place = places[part_of[position]]
+        kept[place], places[part_of[position]] = members[position], place + (place < count)
+    return kept[:size], kept_ends[:classes], conflicts, unsettled
 
 
 @kernel
 def _conflict_on(
     words: Words,
     labels: Codes,
-    members: Slots,
-    ends: Counts,
-    mask: Words,
+    members: Indexes,
+    ends: Indexes,
+    word: int,
+    bits: np.uint64,
     eligible: NDArray[np.bool_],
 ) -> tuple[int, int]:
     best_left = best_right = -1
     start = 0
     for end in ends:
+        tried = -1
         for position in range(end - 1, start - 1, -1):
-            if not eligible[position]:
+            left, right = int(members[position]), -1
+            # One that is like the last has no partner either, and a class may hold millions.
+            if not eligible[position] or (
+                tried >= 0
+                and labels[left] == labels[tried]
+                and not (words[left, word] ^ words[tried, word]) & bits
+            ):
                 continue
-            left, right, varies = members[position], -1, False
-            for other in members[start:end]:
-                if not equal_on(words, left, other, mask):
-                    varies = True
-                    if labels[other] != labels[left]:
-                        right = max(right, other)
+            for index in range(start, end):
+                other = members[index]
+                if (labels[other] != labels[left]) & (
+                    (words[left, word] ^ words[other, word]) & bits != 0
+                ):
+                    right = max(right, int(other))
             if min(left, right) > min(best_left, best_right):
                 best_left, best_right = left, right
-            if right >= 0 or not varies:
+            if right >= 0:
                 break
-        start = end
+            tried = left
+        start = int(end)
     return best_left, best_right

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.boundary import Boundary, Outlook
+from stream_reduct.core.boundary import Boundary
 from stream_reduct.core.classes import Classes
-from stream_reduct.core.kernel import Counts, Slots
+from stream_reduct.core.kernel import Counts, Indexes, Slots
 from stream_reduct.core.method import Memo
+from stream_reduct.core.outlook import Outlook
 from stream_reduct.core.partition import Partition
 from stream_reduct.core.rows import Rows
 from stream_reduct.core.search import ExactMethod
@@ -34,7 +35,7 @@ class Equivalence(ExactMethod):
         """The count that is this method's cost."""
 
     @abstractmethod
-    def _can_prove(self, slots: Slots) -> NDArray[np.bool_]:
+    def _can_prove(self, slots: Slots | Indexes) -> NDArray[np.bool_]:
         """Whether the cost rises when each of these rows gains a conflict."""
 
     def count(self, slots: Slots, deltas: Counts) -> None:
@@ -56,7 +57,7 @@ class Equivalence(ExactMethod):
 
     def most_significant(self, candidates: list[int]) -> int:
         outlook = self._boundary().outlook(candidates)
-        return candidates[np.lexsort((outlook.conflicts, self._cost(outlook)))[0]]
+        return candidates[int(np.lexsort((outlook.conflicts, self._cost(outlook)))[0])]
 
     def append(self, attribute: int) -> None:
         self._growing = self._boundary().refined([attribute])
@@ -144,7 +145,7 @@ class Granularity(Equivalence):
     def _cost(counts: Partition | Boundary | Outlook) -> Any:
         return counts.conflicts
 
-    def _can_prove(self, slots: Slots) -> NDArray[np.bool_]:
+    def _can_prove(self, slots: Slots | Indexes) -> NDArray[np.bool_]:
         return np.ones(len(slots), np.bool_)
 
 
@@ -155,7 +156,7 @@ class PositiveRegion(Equivalence):
     def _cost(counts: Partition | Boundary | Outlook) -> Any:
         return counts.unsettled
 
-    def _can_prove(self, slots: Slots) -> NDArray[np.bool_]:
+    def _can_prove(self, slots: Slots | Indexes) -> NDArray[np.bool_]:
         return np.equal(self._classes.class_labels[self._classes.class_of[slots]], 1)
 
     def dependency(self) -> float:

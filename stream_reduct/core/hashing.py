@@ -17,6 +17,12 @@ def mix(state: np.uint64, value: np.uint64) -> np.uint64:
 
 
 @inlined
+def bucket_of(key: np.uint64, buckets: np.uint64) -> np.uint64:
+    """For one word, among fewer than 2³² buckets."""
+    return ((((key ^ (key >> _HALF)) * _ODD_CONSTANT) >> _HALF) * buckets) >> _HALF
+
+
+@inlined
 def hash_on(words: Words, row: int, mask: Words) -> np.uint64:
     state = _ODD_CONSTANT
     for word in range(len(mask)):

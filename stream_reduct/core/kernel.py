@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Slots = NDArray[np.int32]
 """Positions of distinct rows in `Rows`."""
+Indexes = NDArray[np.uint32]
+"""Unsigned, which spares a kernel the test for a negative index at every use."""
 Counts = NDArray[np.int32]
 Codes = NDArray[np.uint32]
 Words = NDArray[np.uint64]

@@ -23,15 +23,26 @@ class Layout:
         self.word, self.shift = np.divmod(start, np.uint64(WORD_BITS))
         self.mask = np.array([(1 << width) - 1 for width in widths], np.uint64)
         self.words_per_row = -(-sum(widths) // WORD_BITS)
+        self._fields = list(
+            zip(self.word.tolist(), (self.mask << self.shift).tolist(), strict=True)
+        )
 
     def widened(self, highest_codes: Iterable[int]) -> Self:
         """A layout in which these codes fit."""
         needed = (1 << (code.bit_length() - 1).bit_length() for code in highest_codes)
         return type(self)([max(pair) for pair in zip(self.widths, needed, strict=True)])
 
-    def mask_of(self, attributes: Sequence[int]) -> Words:
+    def bits_of(self, attributes: Iterable[int]) -> dict[int, int]:
+        """For each word that holds some of these attributes, ones in their fields."""
+        bits: dict[int, int] = {}
+        for word, field in map(self._fields.__getitem__, attributes):
+            bits[word] = bits.get(word, 0) | field
+        return bits
+
+    def mask_of(self, attributes: Iterable[int]) -> Words:
         """A packed row with ones in the fields of these attributes."""
-        return _mask_of(np.array(attributes, np.intp), self.word, self.shift, self.mask)
+        bits = self.bits_of(attributes)
+        return np.array([bits.get(word, 0) for word in range(self.words_per_row)], np.uint64)
 
     def pack(self, codes: Codes, into: Words) -> bool:
         """Write codes of shape (attributes, rows) as packed rows. False if one does not fit."""
@@ -44,16 +55,9 @@ class Layout:
 
     def repack(self, rows: Words, source: Self, into: Words) -> None:
         """Copy rows that are packed by another layout into zeroed rows of this one."""
-        for attribute, (word, shift) in enumerate(zip(self.word, self.shift, strict=True)):
-            into[:, word] |= source.unpack(rows, [attribute])[0] << shift
-
-
-@kernel
-def _mask_of(attributes: np.ndarray, word: Words, shift: Words, mask: Words) -> Words:
-    row = np.zeros(np.intp(word.max()) + 1, np.uint64)
-    for attribute in attributes:
-        row[word[attribute]] |= mask[attribute] << shift[attribute]
-    return row
+        for attribute in range(len(self.widths) if len(rows) else 0):
+            (codes,) = source.unpack(rows, [attribute])
+            into[:, self.word[attribute]] |= codes << self.shift[attribute]
 
 
 @kernel

@@ -112,7 +112,7 @@ def _classify(
         key, row_class, cell, by_label = hashes[position], slot, slot, False
         probe = key & low
         while index[probe] != 0:
-            other = np.intp(index[probe] & low) - 1
+            other = int(np.intp(index[probe] & low)) - 1
             if (index[probe] ^ key) & high == 0 and equal_on(words, slot, other, mask):
                 row_class = class_of[other]
                 if labels[other] == labels[slot] or labels[row_class] == labels[slot]:

@@ -22,6 +22,11 @@ def no_entries() -> Entries:
 class Ledger:
     """Each way of taking rows out returns them, and costs about as much as the rows taken."""
 
+    _entries: Entries
+    _head: int
+    _tail: int
+    _size: int
+
     def __init__(self, entries: Entries) -> None:
         self._store(entries, room=0)
 
@@ -45,7 +50,7 @@ class Ledger:
         count = span = min(count, self._size)
         while len(places := self._held(max(self._tail - span, 0), self._tail)) < count:
             span *= 2
-        return self._entries[SLOT, places[len(places) - count :]].astype(np.int32)
+        return np.array(self._entries[SLOT, places[len(places) - count :]], np.int32)
 
     def take(self, tickets: NDArray[np.int64]) -> Entries:
         """Those of the tickets that are here."""

@@ -16,6 +16,9 @@ _UNKNOWN, _WANTED = 0xFFFFFFFF, 0xFFFFFFFE
 class Vocabulary:
     """Codes count up from 1 as texts are first met; 0 is missing."""
 
+    _categories: list[list[str]]
+    """The last block's texts, which `_translation` maps to codes."""
+
     def __init__(self, texts: dict[str, list[str]], limit: int) -> None:
         """`texts` has each column's texts by code, the label's last. A number has none."""
         self._names, self._limit = list(texts), limit
@@ -34,11 +37,10 @@ class Vocabulary:
             self._categories = block.categories
             self._starts = np.cumsum([0, *map(len, block.categories)])
             self._translation = np.full(self._starts[-1], _UNKNOWN, np.uint32)
-        cells = np.require(block.cells, np.uint32, "CW")
-        codes, present, wanted = _translate(cells, self._starts, self._translation)
-        if len(wanted):
-            self._learn(wanted)
-            codes, present, _ = _translate(cells, self._starts, self._translation)
+        cells = np.require(block.cells, np.uint32, ["C", "W"])
+        codes, present = np.empty_like(cells), np.empty(len(cells), np.int64)
+        while _translate(cells, self._starts, self._translation, codes, present):
+            self._learn(np.flatnonzero(self._translation == _WANTED))
         return codes, present
 
     def label_codes(self, labels: Iterable[str]) -> Codes:
@@ -70,7 +72,7 @@ class Vocabulary:
         self._translation[wanted] = learnt
 
     def _forget_translation(self) -> None:
-        self._categories: list[list[str]] = []
+        self._categories = []
 
 
 def _numbered(texts: Iterable[str]) -> dict[str, int]:
@@ -79,27 +81,27 @@ def _numbered(texts: Iterable[str]) -> dict[str, int]:
 
 @kernel
 def _translate(
-    cells: Codes, starts: NDArray[np.intp], translation: Codes
-) -> tuple[Codes, NDArray[np.int64], NDArray[np.intp]]:
-    codes, present = np.empty_like(cells), np.zeros(len(cells), np.int64)
-    wanted, wants = np.empty(min(cells.size, len(translation)), np.intp), 0
+    cells: Codes,
+    starts: NDArray[np.intp],
+    translation: Codes,
+    codes: Codes,
+    present: NDArray[np.int64],
+) -> bool:
+    """Fills `codes` and `present`, unless it returns that it has marked some texts as wanted."""
+    wants = False
     for column in range(len(cells)):
         known = translation[starts[column] : starts[column + 1]]
         source, target = cells[column], codes[column]
         if len(known):
             for row in range(len(source)):
                 target[row] = known[source[row]]
+                if target[row] == _UNKNOWN:
+                    known[source[row]], wants = _WANTED, True
         else:
             for row in range(len(source)):
                 target[row] = source[row]
-        filled = unknown = 0
+        filled = 0
         for row in range(len(target)):
             filled += target[row] != 0
-            unknown += target[row] == _UNKNOWN
         present[column] = filled
-        if unknown:
-            for cell in source:
-                if known[cell] == _UNKNOWN:
-                    known[cell], wanted[wants] = _WANTED, starts[column] + cell
-                    wants += 1
-    return codes, present, wanted[:wants]
+    return wants
