@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from stream_reduct.api.history import Entry, History
 from stream_reduct.config.table import Categorical, TableConfig
 from stream_reduct.errors import InputError
-from stream_reduct.reading.batch import Batch
+from stream_reduct.reading.batch import Batch, condensed
 from stream_reduct.reading.columns import Column
 from stream_reduct.reading.encode import BY_CONTENT, Encoder
 from stream_reduct.reading.infer import Choices, infer_columns, table_config
@@ -49,6 +49,8 @@ class Feed:
         names = self._names_with(batch) if action == BY_CONTENT else self.names
         history, config, arrival = self._history, self.config, int(now * 1000)
         notes: list[str] = []
+        if history is not None and history.may_keep(batch.rows, action):
+            batch, labels = batch.condensed(), condensed(labels)
         # A value is judged by the types known so far, so a stray word does not change them.
         if self.names or action != BY_CONTENT:
             block = _encode(self._encoder, batch, labels, action, arrival)

@@ -1,7 +1,6 @@
 """A reducer's first input, kept so that types and cuts can be learnt again from more of it."""
 
 from collections.abc import Sequence
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -23,10 +22,6 @@ class Entry(NamedTuple):
     action: int
     milliseconds: int
 
-    def detached(self) -> "Entry":
-        """A copy that the caller's next use of a buffer cannot change."""
-        return self._replace(columns={name: copy(each) for name, each in self.columns.items()})
-
 
 class History:
     def __init__(self) -> None:
@@ -39,12 +34,16 @@ class History:
             self._rows + entry.rows >= min(2 * self._rows_learnt, SAMPLE_ROWS)
         )
 
+    def may_keep(self, rows: int, action: int) -> bool:
+        return action != BY_CONTENT or rows < SAMPLE_ROWS
+
     def is_completed_by(self, entry: Entry) -> bool:
         rows = self._rows + entry.rows * (entry.action == BY_CONTENT)
         return rows >= SAMPLE_ROWS or (rows > 0 and self._objects + entry.rows >= _MOST_OBJECTS)
 
     def add(self, entry: Entry, *, learnt: bool) -> None:
-        self.entries.append(entry.detached())
+        """The entry's columns must be its own."""
+        self.entries.append(entry)
         self._objects += entry.rows
         self._rows += entry.rows * (entry.action == BY_CONTENT)
         if learnt:

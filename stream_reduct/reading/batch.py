@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from stream_reduct.errors import InputError
-from stream_reduct.reading.columns import Column, columns_of, objects_of
+from stream_reduct.reading.categories import as_small
+from stream_reduct.reading.columns import (
+    NUMPY_TYPES,
+    Column,
+    Indexed,
+    columns_of,
+    objects_of,
+    plain_numbers,
+)
+from stream_reduct.reading.distinct import indexed
 from stream_reduct.reading.records import record_columns
 from stream_reduct.reading.values import brief
 
@@ -31,6 +40,17 @@ class Batch:
     def columns(self) -> dict[str, Column]:
         assert self.matrix is not None
         return dict(zip(self.names, self.matrix.T, strict=True))
+
+    def condensed(self) -> Self:
+        """A copy that is quick to read again, and that the caller's buffers cannot change."""
+        if self.matrix is not None and self.matrix.dtype.kind in "iuf":
+            small = as_small(self.matrix)
+            matrix = self.matrix if small is None else small
+            return type(self)(self.names, self.rows, matrix.copy("F"))
+        columns = {name: condensed(column) for name, column in self.columns.items()}
+        batch = self.of_columns(columns, self.rows)
+        batch.sparse = self.sparse
+        return batch
 
     @classmethod
     def of(cls, table: Any) -> Self:
@@ -67,6 +87,11 @@ class Batch:
 
     @classmethod
     def _of_polars(cls, frame: pl.DataFrame) -> Self:
+        types = set(map(type, frame.dtypes))
+        if len(types) == 1 and (only := types.pop()) in NUMPY_TYPES:
+            matrix = frame.to_numpy()
+            if (matrix.dtype.kind == "f") == only.is_float():  # No null became NaN.
+                return cls(tuple(frame.columns), frame.height, matrix)
         return cls.of_columns(columns_of(frame), frame.height)
 
     @classmethod
@@ -107,6 +132,15 @@ def column_of(values: Any, name: str = "y") -> Column:
     return list(values)
 
 
+def condensed(column: Column) -> Column:
+    """A copy of the column that is quick to read again."""
+    if (numbers := plain_numbers(column)) is not None:
+        return numbers.copy()
+    if isinstance(column, np.ndarray) and column.dtype.kind == "M":
+        return column.copy()
+    return indexed(column)
+
+
 def joined(parts: Sequence[Column]) -> Column:
     """One column of several, with every value as it was."""
     if len(parts) == 1:
@@ -114,7 +148,13 @@ def joined(parts: Sequence[Column]) -> Column:
     arrays = [part for part in parts if isinstance(part, np.ndarray)]
     if len(arrays) == len(parts) and len({array.dtype for array in arrays}) == 1:
         return np.concatenate(arrays)
-    return list(chain.from_iterable(map(objects_of, parts)))
+    columns = list(map(indexed, parts))
+    starts = accumulate((len(each.values) for each in columns), initial=0)
+    codes = [
+        each.codes.astype(np.intp) + start for each, start in zip(columns, starts, strict=False)
+    ]
+    values = indexed(list(chain.from_iterable(each.values for each in columns)))
+    return Indexed(values.codes[np.concatenate(codes)], values.values)
 
 
 def _plain(array: NDArray[Any]) -> NDArray[Any]:
@@ -128,17 +168,22 @@ def _is_pandas(value: object, *classes: str) -> bool:
     return pandas is not None and isinstance(value, tuple(getattr(pandas, c) for c in classes))
 
 
-def _pandas_column(series: Any) -> NDArray[Any]:
+def _pandas_column(series: Any) -> Column:
     kind = series.dtype
-    column: NDArray[Any]
-    if isinstance(kind, np.dtype) and kind.kind != "O":
+    column: Column
+    if isinstance(kind, np.dtype):
         column = series.to_numpy()
+    elif getattr(kind, "storage", None) == "pyarrow" and kind.type is str:
+        column = pl.from_pandas(series)
+    elif kind.name in ("str", "string"):
+        column = np.asarray(series.array, object)
+    elif kind.name == "category" and len(kind.categories) <= len(series):
+        values = objects_of(_pandas_column(kind.categories))
+        column = Indexed(series.array.codes.astype(np.int32) + 1, [None, *values])
     elif kind.kind == "f":
         column = series.to_numpy(kind.numpy_dtype, na_value=np.nan)
     elif kind.kind == "M":
         column = series.to_numpy("datetime64[us]")
-    elif kind.name == "str":  # Its missing value is NaN, which needs no translating.
-        column = np.asarray(series.array, object)
     else:
         column = np.where(series.isna(), None, series.astype(object))
     return column

@@ -1,17 +1,16 @@
-"""Whole columns as numbers, times or ids: the rules of `values`, applied in bulk."""
+"""Whole columns as texts or numbers: the rules of `values`, applied in bulk."""
 
 import math
 import struct
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
-import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from stream_reduct.reading.values import Reason, Unusable, brief, iso_milliseconds, number, text
+from stream_reduct.reading.values import MISSING_TEXTS, Unusable, number, text
 
 Column: TypeAlias = pl.Series | NDArray[Any] | Sequence[object]
 Faults: TypeAlias = dict[int, Unusable]
@@ -20,21 +19,45 @@ Floats: TypeAlias = NDArray[np.float64]
 
 _Result = TypeVar("_Result")
 _NUMBER_TYPES = frozenset({float, int, np.float64, np.int64})
-_PACKED_FLOAT = np.dtype([("tag", "u1"), ("number", ">f8")])
-_FLOAT_TAG = 0xCB
-_pack = msgspec.msgpack.Encoder().encode
+NUMPY_TYPES = frozenset(
+    {pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.Float32, pl.Float64}
+    | {pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64}
+)
 
-# Seconds reach the year 5138, and each finer unit begins in 1973.
-_EPOCH_UNIT_LIMITS = np.array([1e11, 1e14, 1e17])
-_MILLISECONDS_PER_UNIT = np.array([1e3, 1, 1e-3, 1e-6])
-_LAST_MILLISECOND = 253_402_300_799_999  # of the year 9999
+
+class Indexed(Sequence[object]):
+    """A column as positions in a list of values, which may repeat or go unused."""
+
+    def __init__(self, codes: NDArray[Any], values: Sequence[object]) -> None:
+        self.codes, self.values = codes, values
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> Any:
+        if isinstance(rows, slice):
+            return Indexed(self.codes[rows], self.values)
+        return self.values[self.codes[rows]]
+
+    def __iter__(self) -> Iterator[object]:
+        return map(self.values.__getitem__, self.codes.tolist())
+
+    def read(self, rule: Callable[[Column, Faults], _Result], faults: Faults) -> _Result:
+        """Apply a rule to the values. A value's fault is that of each row that holds it."""
+        unusable: Faults = {}
+        result = rule(self.values, unusable)
+        if unusable:
+            rows = np.flatnonzero(np.isin(self.codes, list(unusable)))
+            causes = map(unusable.__getitem__, self.codes[rows].tolist())
+            faults.update(zip(rows.tolist(), causes, strict=True))
+        return result
 
 
 def columns_of(frame: pl.DataFrame) -> dict[str, Column]:
     """A frame's columns by name, with the fields of a struct under dotted paths."""
     columns: dict[str, Column] = {}
     for column in frame.get_columns():
-        if column.dtype == pl.Struct:
+        if isinstance(column.dtype, pl.Struct):
             for name, field in columns_of(column.struct.unnest()).items():
                 columns.setdefault(f"{column.name}.{name}", field)
         else:
@@ -55,20 +78,17 @@ def objects_of(column: Column) -> Sequence[object]:
             column.astype("datetime64[us]") if column.dtype.kind == "M" else column
         ).tolist()
         return objects
-    return column
+    return list(column) if isinstance(column, Indexed) else column
 
 
-def packed_evenly(values: Sequence[object], width: int) -> bytes:
-    """The values in MessagePack if they average `width` bytes each, else nothing.
-
-    This reads a column's types and values five times as fast as `map(type, values)` its types.
-    """
-    try:
-        packed = _pack(values)
-    except (TypeError, ValueError, OverflowError, RecursionError):
-        return b""
-    header = 1 if len(values) < 16 else 3 if len(values) < 65_536 else 5
-    return packed[header:] if len(packed) == header + width * len(values) else b""
+def plain_numbers(column: Column) -> NDArray[Any] | None:
+    """The column as an array of integers or floats, if that is what it holds."""
+    if isinstance(column, np.ndarray):
+        return column if column.dtype.kind in "iuf" and column.itemsize <= 8 else None
+    if isinstance(column, pl.Series) and (kind := type(column.dtype)) in NUMPY_TYPES:
+        # Nulls turn into NaN, and so would make floats of integers.
+        return column.to_numpy() if kind.is_float() or not column.has_nulls() else None
+    return None
 
 
 def read_each(
@@ -86,8 +106,14 @@ def read_each(
 
 
 def texts_of(column: Column, faults: Faults) -> list[str]:
-    """The text of every cell, for a column whose values seldom repeat."""
-    return read_each(text, enumerate(objects_of(column)), faults)
+    """The text of every cell."""
+    values: Sequence[Any] = objects_of(column)
+    with suppress(TypeError):  # Unless all are text.
+        if "".join(values).isascii():
+            texts = list(map(str.strip, values))
+            if MISSING_TEXTS.isdisjoint(texts):
+                return texts
+    return read_each(text, enumerate(values), faults)
 
 
 def numbers_of(column: Column, faults: Faults) -> Floats:
@@ -98,8 +124,8 @@ def numbers_of(column: Column, faults: Faults) -> Floats:
 
 def unbounded_numbers_of(column: Column, faults: Faults) -> Floats:
     """Like `numbers_of`, but it may leave infinities in, and may return the column itself."""
-    if isinstance(column, (tuple, list)):
-        return _convert(column, faults)
+    if isinstance(column, Indexed):
+        return column.read(unbounded_numbers_of, faults).take(column.codes)
     if isinstance(column, np.ndarray):
         if column.dtype.kind in "iu" or column.dtype == np.float64:
             return column.astype(np.float64, copy=False)
@@ -132,10 +158,6 @@ def _parse(texts: pl.Series, faults: Faults) -> Floats:
 
 
 def _convert(values: Sequence[object], faults: Faults) -> Floats:
-    if values and type(values[0]) is float:
-        packed = packed_evenly(values, _PACKED_FLOAT.itemsize)
-        if packed[:: _PACKED_FLOAT.itemsize].count(_FLOAT_TAG) == len(values):
-            return np.frombuffer(packed, _PACKED_FLOAT)["number"].astype(np.float64)
     types = set(map(type, values))
     if str in types and types <= {str, type(None)}:
         with suppress(UnicodeError):
@@ -153,25 +175,10 @@ def _convert(values: Sequence[object], faults: Faults) -> Floats:
         return np.array([number(value) for value in values])
 
 
+Repeated = Indexed
+
+
 def times_of(column: Column, faults: Faults) -> NDArray[np.int64]:
-    """Epoch milliseconds, from ISO 8601 or from an epoch number, whose size tells its unit."""
-    if isinstance(column, pl.Series) and column.dtype in (pl.Datetime, pl.Date):
-        milliseconds = column.dt.epoch("ms").cast(pl.Float64).to_numpy()
-    else:
-        not_numbers: Faults = {}
-        epochs = numbers_of(column, not_numbers)
-        units = np.searchsorted(_EPOCH_UNIT_LIMITS, np.abs(epochs), side="right")
-        with np.errstate(over="ignore"):
-            milliseconds = epochs * _MILLISECONDS_PER_UNIT[units]
-        if not_numbers:
-            values = objects_of(column)
-            for row in not_numbers:
-                try:
-                    milliseconds[row] = iso_milliseconds(values[row])
-                except Unusable as fault:
-                    faults[row] = fault.with_traceback(None)
-    usable = np.abs(milliseconds) <= _LAST_MILLISECOND
-    for row in np.flatnonzero(~usable).tolist():
-        faults.setdefault(row, Unusable(Reason.BAD_TIME, f"{brief(column[row])} is not a time"))
-    # Rounding to microseconds first undoes the error of binary fractions.
-    return np.floor(np.where(usable, milliseconds, 0).round(3)).astype(np.int64)
+    from stream_reduct.reading.times import times_of
+
+    return times_of(column, faults)

@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 from stream_reduct.config.table import KAFKA_KEY, Numeric, TableConfig
 from stream_reduct.core.kernel import Codes, Numbers
 from stream_reduct.errors import InputError
-from stream_reduct.reading.categories import Coded, Coder, are_small, digits
+from stream_reduct.reading.categories import Coded, as_small, categories_of, digits
 from stream_reduct.reading.columns import (
     Column,
     Faults,
     columns_of,
     numbers_of,
     texts_of,
-    times_of,
     unbounded_numbers_of,
 )
 from stream_reduct.reading.intervals import code_intervals
+from stream_reduct.reading.times import times_of
 from stream_reduct.reading.values import Reason, Rejection, Unusable, brief
 from stream_reduct.tables.block import Action, Block
 
@@ -41,9 +41,8 @@ class Encoder:
             for name, attribute in config.attributes.items()
             if isinstance(attribute, Numeric)
         }
-        self._coders: defaultdict[str, Coder] = defaultdict(Coder)
         self._categories: list[list[str]] = []
-        self._highest = np.zeros(len(config.attributes), np.uint32)
+        self._highest = np.zeros(len(config.attributes), np.uint8)
         self._digits = [digits(0)] * len(config.attributes)
 
     def encode(self, frame: pl.DataFrame) -> tuple[Block, list[Rejection]]:
@@ -69,14 +68,14 @@ class Encoder:
         batch = _Batch(columns, rows)
         cells = np.empty((len(config.attributes) + 1, rows), np.uint32)
         numbers = np.empty((len(self._cuts), rows)) if config.compares_numbers else None
-        if matrix is not None and not self._cuts and are_small(matrix):
-            categories = self._copy_small(matrix, cells[:-1])
+        if matrix is not None and not self._cuts and (small := as_small(matrix)) is not None:
+            categories = self._copy_small(small, cells[:-1])
         else:
             if matrix is not None:
                 batch.columns = dict(zip(config.attributes, matrix.T.copy(), strict=True))
                 batch.columns.update(columns)
             categories = self._code_attributes(batch, cells, numbers)
-        label = self._code(batch, config.label)
+        label = categories_of(*batch.field(config.label))
         cells[-1] = label.codes
         if (categories := [*categories, label.texts]) != self._categories:
             self._categories = categories
@@ -85,7 +84,7 @@ class Encoder:
         if config.keyed:
             block = self._identify(block, batch, label, actions)
         if config.segment is not None:
-            segments = self._code(batch, config.segment)
+            segments = categories_of(*batch.field(config.segment))
             homeless = _rows_put(block, np.flatnonzero(segments.missing()))
             batch.refuse(config.segment, homeless, Reason.NO_SEGMENT, "the segment is missing")
             codes = segments.codes.astype(np.uint32)
@@ -98,12 +97,9 @@ class Encoder:
             block = replace(block.take(kept), rejected=len(rejections))
         return block, rejections
 
-    def _code(self, batch: "_Batch", name: str) -> Coded:
-        return self._coders[name].code(*batch.field(name))
-
     def _copy_small(self, matrix: NDArray[Any], cells: Codes) -> list[list[str]]:
         cells[:] = matrix.T
-        highest = cells.max(axis=1)
+        highest = matrix.max(axis=0)
         if (highest > self._highest).any():
             self._highest = np.maximum(highest, self._highest)
             self._digits = [digits(each) for each in self._highest.tolist()]
@@ -118,7 +114,7 @@ class Encoder:
         for position, name in enumerate(self.config.attributes):
             texts: list[str] = []
             if name not in self._cuts:
-                cells[position], texts = self._coders[name].code(*batch.field(name))
+                cells[position], texts = categories_of(*batch.field(name))
             elif numbers is None:
                 scratch[:] = unbounded_numbers_of(*batch.field(name))
                 code_intervals(scratch, self._cuts[name], cells[position])

@@ -1,8 +1,9 @@
 """A table's config from a sample of its rows."""
 
 import difflib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
+from unicodedata import normalize
 
 import msgspec
 import numpy as np
@@ -17,8 +18,8 @@ from stream_reduct.config.table import (
     TableConfig,
 )
 from stream_reduct.errors import InputError
-from stream_reduct.reading.categories import Coder
-from stream_reduct.reading.columns import Column, Faults, Floats, columns_of, numbers_of
+from stream_reduct.reading.categories import categories_of
+from stream_reduct.reading.columns import Column, Floats, columns_of, numbers_of
 from stream_reduct.reading.cuts import quantile_cuts
 from stream_reduct.reading.profile import Kind, profile
 from stream_reduct.reading.values import brief
@@ -89,16 +90,16 @@ def infer_columns(columns: Mapping[str, Column], choices: Choices) -> tuple[Tabl
             attributes[name] = Categorical()
     if not attributes:
         raise InputError("; ".join(["no column is left to be an attribute", *notes[:3]]))
-    notes += _labels_differing_in_case(roles["label"], columns[roles["label"]])
+    notes += _labels_spelt_alike(roles["label"], columns[roles["label"]])
     return table_config(msgspec.structs.replace(choices, **roles), attributes), notes
 
 
-def find_column(wanted: str, names: Iterable[str], role: str) -> str:
+def find_column(wanted: str, names: Collection[str], role: str) -> str:
     """The column of this name, or the only one that differs from it in letter case alone."""
-    names = list(names)
     if wanted in names:
         return wanted
-    alike = [name for name in names if name.casefold() == wanted.strip().casefold()]
+    names = list(names)
+    alike = [name for name in names if _folded(name) == _folded(wanted)]
     if len(alike) == 1:
         return alike[0]
     if close := alike or difflib.get_close_matches(wanted, names):
@@ -106,6 +107,11 @@ def find_column(wanted: str, names: Iterable[str], role: str) -> str:
     else:
         hint = f"the columns are {', '.join(map(brief, names[:12]))}{', ...' * (len(names) > 12)}"
     raise InputError(f"{role}: there is no column {brief(wanted)}; {hint}")
+
+
+def _folded(written: str) -> str:
+    """Without the differences of letter case, width and composition."""
+    return normalize("NFKC", written).strip().casefold()
 
 
 def _numeric(numbers: Floats, method: MethodName) -> Numeric:
@@ -130,13 +136,13 @@ def table_config(choices: Choices, attributes: dict[str, Categorical | Numeric])
         raise InputError(f"{setting.rstrip('`')}: {problem}" if setting else problem) from None
 
 
-def _labels_differing_in_case(name: str, column: Column) -> list[str]:
-    ignored: Faults = {}
+def _labels_spelt_alike(name: str, column: Column) -> list[str]:
     spellings: dict[str, str] = {}
-    for label in Coder().code(column, ignored).texts:
-        if (first := spellings.setdefault(label.casefold(), label)) != label:
+    for label in categories_of(column, {}).texts:
+        if (first := spellings.setdefault(_folded(label).rstrip(".!") or label, label)) != label:
             return [
                 f"the labels {brief(first)} and {brief(label)} in {brief(name)} differ only in "
-                "letter case and count as two; if they mean the same, spell them the same"
+                "letter case, width or punctuation and count as two; "
+                "if they mean the same, spell them the same"
             ]
     return []

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from stream_reduct.config.table import KAFKA_KEY, TableConfig
+from stream_reduct.config.table import KAFKA_KEY, Categorical, TableConfig
 from stream_reduct.reading import debezium
 from stream_reduct.reading.columns import Column, texts_of
 from stream_reduct.reading.encode import BY_CONTENT, Encoder
@@ -17,6 +17,7 @@ from stream_reduct.reading.fields import Fields
 from stream_reduct.reading.keys import id_in_key
 from stream_reduct.reading.parsing import parse_message
 from stream_reduct.reading.registry import Registry, RegistrySettings
+from stream_reduct.reading.transposing import Transposer
 from stream_reduct.reading.values import Reason, Rejection, Unusable, brief
 from stream_reduct.tables.block import Action, Block
 
@@ -51,13 +52,20 @@ class MessageDecoder:
         names = [self._id_field, config.label]
         if not labels_only:
             names += [*config.attributes, config.segment, config.time]
-        self._fields = Fields(name for name in names if name is not None)
+        fields = [name for name in names if name is not None]
+        self._fields = Fields(fields)
         self._id_fields = Fields([] if self._id_field is None else [self._id_field])
         self._changes = config.format == "debezium"
         self._type = self._fields.type
         if self._changes:
             self._type = debezium.event_type(self._fields.type, self._id_fields.type)
         self._decode = msgspec.json.Decoder(self._type).decode
+        self._transposer = None
+        if not (self._changes or any("." in name for name in fields)):
+            kinds = config.attributes.items()
+            categories = {name for name, kind in kinds if isinstance(kind, Categorical)}
+            categories |= {config.label, config.segment or config.label}
+            self._transposer = Transposer(fields, categories, max_bytes)
 
     def decode(
         self,
@@ -70,26 +78,35 @@ class MessageDecoder:
 
         Raises UnreachableError if a schema is needed and the registry does not answer.
         """
-        rows, deletes = self._parse(values)
-        if deletes or self._changes or self._fields.empty in rows.objects:
-            self._sort_out(rows)
-        columns: dict[str, Column] = dict(self._fields.columns(rows.objects))
+        rows, columns = self._read(values)
         actions = times = origins = None
         if self._config.keyed:
             columns[self._id_field or KAFKA_KEY] = self._ids(rows, columns, keys)
             usual = Action.PUT if self._changes else BY_CONTENT
-            actions = np.full(len(rows.objects), Action.LABEL if self._labels_only else usual, "u1")
+            actions = np.full(
+                len(rows.messages), Action.LABEL if self._labels_only else usual, "u1"
+            )
             actions[list(rows.deleted)] = Action.DELETE
         if self._config.timed and timestamps is not None:
             times = np.array(timestamps, np.int64)[rows.messages]
         if self._config.timed and partitions is not None:
             origins = np.array(partitions, np.int32)[rows.messages]
         block, refused = self._encoder.encode_columns(
-            columns, len(rows.objects), actions=actions, timestamps=times, origins=origins
+            columns, len(rows.messages), actions=actions, timestamps=times, origins=origins
         )
         rejections = rows.rejections
         rejections += [each._replace(index=int(rows.messages[each.index])) for each in refused]
         return replace(block, rejected=len(rejections)), sorted(rejections)
+
+    def _read(self, values: Sequence[bytes | None]) -> tuple[_Rows, dict[str, Column]]:
+        if self._transposer and (columns := self._transposer.columns(values)):
+            rows = _Rows()
+            rows.messages = np.arange(len(values))
+            return rows, columns
+        rows, deletes = self._parse(values)
+        if deletes or self._changes or self._fields.empty in rows.objects:
+            self._sort_out(rows)
+        return rows, dict(self._fields.columns(rows.objects))
 
     def _parse(self, values: Sequence[bytes | None]) -> tuple[_Rows, bool]:
         """The objects, with None for a tombstone, and whether there is one."""

@@ -1,11 +1,14 @@
 """What kind of attribute a column is, judged by a sample."""
 
+import re
 from enum import Enum, auto
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stream_reduct.reading.categories import Coder
-from stream_reduct.reading.columns import Column, Faults, numbers_of
+from stream_reduct.reading.categories import categories_of
+from stream_reduct.reading.columns import Column, Faults, numbers_of, plain_numbers
 from stream_reduct.reading.values import brief
 
 MOST_CATEGORIES = 32
@@ -14,7 +17,7 @@ IDENTIFIER_ROWS = 100
 """The smallest sample in which a column can be taken for identifiers."""
 
 _LEFT_OUT = "and is left out as an identifier; declare it categorical or numeric to keep it"
-_STRAY_TEXTS = 3
+_MAYBE_FRACTION = re.compile(r"[0-9]\.|\.[0-9]|[0-9][eE]-")
 
 
 class Kind(Enum):
@@ -25,35 +28,51 @@ class Kind(Enum):
 
 def profile(column: Column) -> tuple[Kind, str | None]:
     """The kind, and what the user should hear about the column after its name."""
-    whole = isinstance(column, np.ndarray) and column.dtype.kind in "iu" and len(column) > 0
-    if whole and int(np.max(column)) - int(np.min(column)) < MOST_CATEGORIES:  # type: ignore[arg-type]
-        return Kind.CATEGORICAL, None
+    if (numbers := plain_numbers(column)) is not None:
+        if numbers.dtype.kind == "f":
+            numbers = numbers[np.isfinite(numbers)]
+        elif len(numbers) and int(numbers.max()) - int(numbers.min()) < MOST_CATEGORIES:
+            return Kind.CATEGORICAL, None
+        distinct = _count_distinct(numbers)
+        return _of_numbers(numbers, distinct, distinct == len(numbers) >= IDENTIFIER_ROWS)
 
     nested: Faults = {}
-    coded = Coder().code(column, nested)
-    cells = coded.codes[~coded.missing()].astype(np.intp)
+    coded = categories_of(column, nested)
+    few = len(coded.texts) <= MOST_CATEGORIES
+    if few and not nested and not _MAYBE_FRACTION.search("".join(coded.texts)):
+        return Kind.CATEGORICAL, None
+    cells = coded.codes[~coded.missing()]
     if len(nested) > len(cells):
         return Kind.LEFT_OUT, "holds arrays or objects instead of single values and is left out"
-    used, cells = np.unique(cells, return_inverse=True)
+    used = np.flatnonzero(np.bincount(cells))
     texts = [coded.texts[code] for code in used.tolist()]
     words: Faults = {}
     values = numbers_of(texts, words)
     known = values[~np.isnan(values)]
-    many = len(np.unique(known)) > MOST_CATEGORIES
-    fractions = bool((known != np.floor(known)).any())
+    distinct = _count_distinct(known)
     all_different = len(set(texts)) == len(cells) >= IDENTIFIER_ROWS
+    if not words:
+        in_order = values[np.searchsorted(used, cells)]
+        return _of_numbers(in_order[~np.isnan(in_order)], distinct, all_different)
+    worded = np.isin(cells, used[list(words)])
+    if worded.mean() < 0.5 and _of_numbers(known, distinct, False)[0] is Kind.NUMERIC:
+        return Kind.CATEGORICAL, (
+            f"is taken as categorical because of {brief(texts[min(words)])}, though it is mostly "
+            "numbers; declare it numeric to reject such rows instead"
+        )
+    if all_different:
+        return Kind.LEFT_OUT, f"is different in every row {_LEFT_OUT}"
+    return Kind.CATEGORICAL, None
 
-    if words:
-        if len(words) <= _STRAY_TEXTS and many:
-            word = brief(texts[min(words)])
-            return Kind.CATEGORICAL, (
-                f"is taken as categorical because of {word}, though it is mostly numbers; "
-                "declare it numeric to reject such rows instead"
-            )
-        if all_different:
-            return Kind.LEFT_OUT, f"is different in every row {_LEFT_OUT}"
-        return Kind.CATEGORICAL, None
-    # Ids beyond 2^53 may tie as floats, but their texts were all different.
-    if all_different and not fractions and (np.diff(values[cells]) >= 0).all():
+
+def _of_numbers(known: NDArray[Any], distinct: int, all_different: bool) -> tuple[Kind, str | None]:
+    fractions = bool((known != np.floor(known)).any())
+    # Ids beyond 2^53 may tie as floats, though their texts are all different.
+    if all_different and not fractions and (known[1:] >= known[:-1]).all():
         return Kind.LEFT_OUT, f"rises with every row {_LEFT_OUT}"
-    return Kind.NUMERIC if many or fractions else Kind.CATEGORICAL, None
+    return Kind.NUMERIC if fractions or distinct > MOST_CATEGORIES else Kind.CATEGORICAL, None
+
+
+def _count_distinct(numbers: NDArray[Any]) -> int:
+    ordered = np.sort(numbers)  # Several times quicker than np.unique's hash table.
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))

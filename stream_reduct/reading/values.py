@@ -6,12 +6,14 @@ from collections.abc import Mapping, Set
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from enum import StrEnum
-from numbers import Real
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
 MISSING_TEXTS = frozenset({"", "?", "null"})
+
+_MOST_BITS = 14_000  # Python refuses to write longer numbers.
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxlevel = 1
@@ -66,20 +68,28 @@ def text(value: object) -> str:
     if isinstance(value, str):
         trimmed = value.strip()
         if not trimmed.isascii():  # JSON can spell half a surrogate pair, which UTF-8 cannot hold.
-            trimmed = trimmed.encode(errors="backslashreplace").decode()
+            trimmed = normalize("NFC", trimmed.encode(errors="backslashreplace").decode())
         return "" if trimmed in MISSING_TEXTS else trimmed
     if value is None:
         return ""
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, int):
-        return str(value)
+        if value.bit_length() > _MOST_BITS:
+            raise Unusable(Reason.NOT_A_VALUE, "the number has thousands of digits")
+        return str(int(value))
+    if type(value) is float and abs(value) < 1e15:
+        return str(int(value)) if value.is_integer() else repr(value)
     if isinstance(value, float | np.floating | Decimal):
         return _text_of_fraction(value)
     if isinstance(value, Mapping | Set | list | tuple | np.ndarray):
         raise Unusable(Reason.NOT_A_VALUE, f"{brief(value)} is not a single value")
     if isinstance(value, bytes):
         return text(value.decode(errors="backslashreplace"))
+    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
+        return ""
+    if isinstance(value, np.datetime64):
+        return text(value.astype("datetime64[us]").item())
     if isinstance(value, date | time):
         return text(value.isoformat())
     return text(str(value))
@@ -101,8 +111,7 @@ def number(value: object) -> float:
     >>> [number(value) for value in (" 00202 ", 2, "1e3", "NA", "-inf")]
     [202.0, 2.0, 1000.0, nan, nan]
     """
-    plain = isinstance(value, Real) and not isinstance(value, bool)
-    written = str(value) if plain else text(value)
+    written = text(value)
     if written in ("", "NA"):
         return math.nan
     try:
@@ -115,15 +124,17 @@ def number(value: object) -> float:
 
 
 def iso_milliseconds(value: object) -> float:
-    """An ISO 8601 time as milliseconds since the epoch. One without a zone is in UTC.
+    """An ISO 8601 time as milliseconds since the epoch. Without a zone it is UTC. NaN is missing.
 
     >>> iso_milliseconds("1970-01-01T01:00:01.5+01:00")
     1500.0
     """
+    if not (written := text(value)):
+        return math.nan
     try:
-        moment = datetime.fromisoformat(text(value).upper())
+        moment = datetime.fromisoformat(written.upper())
     except ValueError:
         raise Unusable(
             Reason.BAD_TIME, f"{brief(value)} is neither an ISO 8601 nor an epoch time"
         ) from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
