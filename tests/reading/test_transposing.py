@@ -2,6 +2,7 @@
 
 import json
 import random
+from typing import Any, TypedDict
 
 import msgspec
 import pytest
@@ -9,7 +10,8 @@ import pytest
 from stream_reduct.reading.fields import ABSENT
 from stream_reduct.reading.transposing import Transposer
 
-NAMES = ["a", 'é"', "n"]
+NAMES = ["a", "é", "n"]
+Object = TypedDict("Object", dict.fromkeys(NAMES, Any), total=False)
 VALUES = [
     *["", "x", "12345678", "123456789", "1234567890123456", "123456789012345", '\\"', "é:,}]"],
     *[None, True, False, 0, 1, 1.0, -1.5e-7, 10**30, [], [1, {"a": "]"}], {"a": {"b": []}}],
@@ -23,12 +25,12 @@ def columns(messages, max_bytes=1000):
 
 
 def one_by_one(messages):
-    objects = list(map(msgspec.json.decode, messages))
+    objects = [msgspec.json.decode(each, type=Object) for each in messages]
     return {name: [repr(each.get(name, ABSENT)) for each in objects] for name in NAMES}
 
 
 def message(draw):
-    keys = list({*draw.sample([*NAMES, "other", ""], draw.randrange(5)), draw.choice(NAMES)})
+    keys = list({*draw.sample([*NAMES, "other", '"', ""], draw.randrange(5)), draw.choice(NAMES)})
     members = {key: draw.choice(VALUES) for key in draw.sample(sorted(keys), len(keys))}
     style = draw.choice([{}, {"separators": (",", ":")}, {"indent": "\t", "ensure_ascii": False}])
     return json.dumps(members, **style).encode() + draw.choice([b"", b"\r\n"])
