@@ -50,9 +50,9 @@ def orders(first: int, rows: int) -> pl.DataFrame:
     }
     risky = (pl.col("payment") == "invoice") | (pl.col("tier") == "guest")
     held = risky & (pl.col("first_order") == "true") & (pl.col("items") > 3)
-    return pl.DataFrame(
-        {"order": np.arange(first, first + rows), **words, **numbers}
-    ).with_columns(review=pl.when(held).then(pl.lit("held")).otherwise(pl.lit("passed")))
+    return pl.DataFrame({"order": np.arange(first, first + rows), **words, **numbers}).with_columns(
+        review=pl.when(held).then(pl.lit("held")).otherwise(pl.lit("passed"))
+    )
 
 
 def write_orders(path: Path, size: int) -> int:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from stream_reduct.commands.options import Force, Json
+from stream_reduct.commands.options import METHOD, Force, Json
 from stream_reduct.config.table import MethodName
 
 BATCH = 250
@@ -14,7 +14,7 @@ WINDOW = 5000
 
 
 def demo(
-    method: Annotated[MethodName, Option(help="How attributes are judged.")] = "robust",
+    method: Annotated[MethodName, METHOD] = "robust",
     seed: Annotated[int, Option(min=0, metavar="N", help="Another seed, another stream.")] = 0,
     output: Annotated[
         Path | None,
@@ -30,7 +30,7 @@ def demo(
 
     frame = story.loans(seed)
     if output is not None:
-        check_output(output, force)
+        check_output(output, force, as_json=as_json)
         write_output(output, frame.write_csv())
         return
 
@@ -48,8 +48,9 @@ def demo(
         render.say()
     block, _ = Encoder(config).encode(frame)
     pipeline = Pipeline("loans", config)
-    for event in pipeline.run([block], BATCH):
-        render.show(event, as_json)
+    with render.progress("Streaming", None):
+        for event in pipeline.run([block], BATCH):
+            render.show(event, as_json)
     if as_json:
         for summary in pipeline.summaries(time.time(), Detail.EXACT):
             render.show(summary, as_json)

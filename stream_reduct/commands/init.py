@@ -1,6 +1,8 @@
 """`stream-reduct init`."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,6 +14,7 @@ from stream_reduct.commands.options import (
     Batch,
     FileFlags,
     Force,
+    Json,
     StreamFlags,
     TableFlags,
 )
@@ -22,7 +25,6 @@ if TYPE_CHECKING:
     import polars as pl
 
     from stream_reduct.config.servers import KafkaConfig
-    from stream_reduct.reading.infer import Choices
 
 Cuts = Literal["quantile", "supervised"]
 
@@ -45,21 +47,25 @@ def init(
     batch: Batch = None,
     reading: FileFlags,
     force: Force = False,
+    as_json: Json = False,
 ) -> None:
     """Write a commented config from a sample of a file or a topic."""
-    from stream_reduct.commands import inputs, render
+    from stream_reduct.commands import inputs, render, settings
     from stream_reduct.commands.outputs import check_output, write_output
     from stream_reduct.config.file import load_config
     from stream_reduct.config.servers import KafkaConfig
     from stream_reduct.config.write import config_text
 
-    check_output(output, force, file, table.config)
+    check_output(output, force, file, table.config, as_json=as_json)
     kafka = load_config(table.config).kafka if table.config else KafkaConfig()
     kafka = replace(kafka, brokers=brokers or kafka.brokers)
+    if topic is not None and not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", topic):
+        raise InputError(f"--topic takes letters, digits, '.', '_' and '-', not {topic!r}")
     if file is not None:
-        with inputs.open_file(file, reading, inputs.text_columns(table)) as source:
+        with inputs.open_file(file, reading, inputs.text_columns(table, stream)) as source:
             sample, format = source.sample, source.format
-        name, origin = table.table or inputs.table_name(file), file.name
+        name = inputs.table_name(file, table)
+        origin = "standard input" if str(file) == "-" else file.name
         topic = topic or re.sub(r"[^A-Za-z0-9._-]+", "-", name).strip("-.")[:200] or "rows"
     elif topic is not None:
         sample, format = _sample_topic(kafka, topic)
@@ -67,10 +73,12 @@ def init(
     else:
         raise InputError("name a FILE or a --topic to sample")
 
-    choices = inputs.choices(table, stream, batch=batch, topic=topic, format=format)
-    config, remarks = _settle(sample, choices, cuts, choose=table.method is None)
-    if file is not None and config.keyed and config.id is None:
-        raise InputError("a file has no message keys to tell rows by: name their ids with --id")
+    infer = partial(
+        settings.inferred, sample, table, stream, batch=batch, topic=topic, format=format
+    )
+    with render.progress("Trying the sample", None):
+        config, remarks = _settle(sample, infer, table, cuts)
+    settings.warn_of_surprises(sample, config, table, stream)
     if table.config is not None:
         remarks.append(f"Copy [kafka] and [redis] from {table.config}: they may hold secrets.")
     for remark in remarks:
@@ -78,9 +86,13 @@ def init(
     heading = f"Written by `stream-reduct init` from {len(sample):,} rows of {origin}."
     comments = map(render.printable, [heading, *remarks])
     write_output(output, config_text(name, config, kafka.brokers, comments))
+    if as_json:
+        render.show_json({"type": "config", "table": name, "settings": config, "remarks": remarks})
 
 
-def _sample_topic(kafka: "KafkaConfig", topic: str) -> tuple["pl.DataFrame", str]:
+def _sample_topic(
+    kafka: "KafkaConfig", topic: str
+) -> tuple["pl.DataFrame", Literal["json", "debezium"]]:
     from stream_reduct.kafka.reading import sample_messages
     from stream_reduct.kafka.registry import registry_settings
     from stream_reduct.reading.files.json_lines import sample_and_format
@@ -91,29 +103,44 @@ def _sample_topic(kafka: "KafkaConfig", topic: str) -> tuple["pl.DataFrame", str
 
 
 def _settle(
-    sample: "pl.DataFrame", choices: "Choices", cuts: Cuts, choose: bool
+    sample: "pl.DataFrame",
+    infer: Callable[..., tuple[TableConfig, list[str]]],
+    table: TableFlags,
+    cuts: Cuts,
 ) -> tuple[TableConfig, list[str]]:
     """The table's config, and the remarks that explain it."""
     from stream_reduct.commands.advice import choose_method
-    from stream_reduct.reading.infer import infer_table
 
-    config, remarks = infer_table(sample, choices)
-    if choices.label is None:
-        remarks.append(f"The label is the last column, {config.label!r}; --label names another.")
-    if config.format == "debezium":
-        remarks.append("The messages are Debezium change events.")
-    if choose:
-        method, reason = choose_method(sample, config, with_cuts=cuts == "supervised")
-        config, _ = infer_table(sample, replace(choices, method=method))
+    config, remarks = infer()
+    if table.method is None:
+        method, reason = (
+            ("neighborhood", "only it has a --radius")
+            if table.radius
+            else choose_method(sample, config, with_cuts=cuts == "supervised")
+        )
+        config, _ = infer(method=method)
         remarks.append(f"Method {method}, because {reason}.")
-    if config.compares_numbers and config.window is None:
-        remarks.append("Under neighborhood a row costs more as the table grows: consider a window.")
+    if config.compares_numbers:
+        if cuts == "supervised":
+            raise InputError("--cuts does not apply to neighborhood, which compares raw numbers")
+        if config.window is None:
+            remarks.append("Under neighborhood a row costs more as the table grows: set a window.")
+        return _completed(config, infer(method="granularity")[0]), remarks
     if cuts == "supervised":
         from stream_reduct.preparation.frames import learn_cuts
 
-        if config.compares_numbers:
-            raise InputError("--cuts does not apply to neighborhood, which compares raw numbers")
         config = learn_cuts(sample, config)
-    elif any(isinstance(kind, Numeric) and kind.cuts for kind in config.attributes.values()):
+        remarks.append("Numbers are cut where the labels change, as `prepare` cuts them.")
+    elif any(isinstance(kind, Numeric) for kind in config.attributes.values()):
         remarks.append("Numbers are cut at quantiles; --cuts supervised cuts where labels change.")
-    return config, remarks
+    return _completed(config, infer(method="neighborhood")[0]), remarks
+
+
+def _completed(config: TableConfig, other: TableConfig) -> TableConfig:
+    """With both cuts and ranges, so that trying another method takes a change of one line."""
+    attributes = dict(config.attributes)
+    for name, kind in config.attributes.items():
+        if isinstance(kind, Numeric) and isinstance(more := other.attributes[name], Numeric):
+            cuts = more.cuts if kind.cuts is None else kind.cuts
+            attributes[name] = replace(kind, cuts=cuts, range=kind.range or more.range)
+    return replace(config, attributes=attributes)

@@ -4,17 +4,12 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-import msgspec
-
-from stream_reduct.commands import render
-from stream_reduct.commands.options import FileFlags, StreamFlags, TableFlags, choose_table
-from stream_reduct.config.file import load_config
-from stream_reduct.config.table import KAFKA_KEY, Categorical, TableConfig
+from stream_reduct.commands import render, settings
+from stream_reduct.commands.options import FileFlags, StreamFlags, TableFlags
+from stream_reduct.config.table import Categorical, TableConfig
 from stream_reduct.errors import InputError
 from stream_reduct.reading.files import FileOptions, Source, open_source
-from stream_reduct.reading.infer import Choices, infer_table
 
 REJECTIONS_SHOWN = 20
 
@@ -67,62 +62,27 @@ def open_table(
 ) -> Iterator[tuple[Source, str, TableConfig]]:
     """The file, its table's name, and the table that `--config` or else the sample describes."""
     if table.config is not None:
-        name, config = _configured(table.config, table, stream)
+        name, config = settings.configured(table.config, table, stream)
         texts = [key for key, kind in config.attributes.items() if isinstance(kind, Categorical)]
-        with open_file(
-            path, reading, [*texts, *filter(None, [config.id])], strict=strict
-        ) as source:
-            yield source, name, _for_files(config)
-        return
-    with open_file(path, reading, text_columns(table), strict=strict) as source:
-        config, notes = infer_table(source.sample, choices(table, stream, format=source.format))
-        for note in notes:
-            render.note(note)
-        yield source, table.table or table_name(path), _for_files(config)
+        texts += filter(None, [config.id, config.segment])
+    else:
+        name, texts = table_name(path, table), text_columns(table, stream)
+    with open_file(path, reading, texts, strict=strict) as source:
+        if table.config is None:
+            config, remarks = settings.inferred(source.sample, table, stream, format=source.format)
+            for remark in remarks:
+                render.note(remark)
+        settings.check_for_file(config)
+        settings.warn_of_surprises(source.sample, config, table, stream)
+        yield source, name, config
 
 
-def table_name(path: Path) -> str:
-    return "stdin" if str(path) == "-" else Path(path.name.removesuffix(".gz")).stem
+def table_name(path: Path, table: TableFlags) -> str:
+    stem = "stdin" if str(path) == "-" else Path(path.name.removesuffix(".gz")).stem
+    return (table.table or stem).encode(errors="replace").decode()  # Arguments may not be UTF-8.
 
 
-def text_columns(table: TableFlags) -> list[str]:
+def text_columns(table: TableFlags, stream: StreamFlags) -> list[str]:
     """The columns that the flags keep from being read as numbers."""
-    return [*(table.categorical or ()), *(table.ignore or ()), *filter(None, [table.id])]
-
-
-def choices(table: TableFlags, stream: StreamFlags, **more: Any) -> Choices:
-    return _checked(_given(table, stream) | more, Choices)
-
-
-def _given(table: TableFlags, stream: StreamFlags) -> dict[str, Any]:
-    """The settings that flags were given for."""
-    flags = asdict(table) | asdict(stream) | {"table": None, "config": None}
-    if stream.window is not None and stream.window.removeprefix("-").isdecimal():
-        flags["window"] = int(stream.window)
-        if flags["window"] <= 0:
-            raise InputError("--window must be above zero")
-    return {setting: value for setting, value in flags.items() if value is not None}
-
-
-def _configured(path: Path, table: TableFlags, stream: StreamFlags) -> tuple[str, TableConfig]:
-    name, config = choose_table(load_config(path), table.table)
-    given = _given(table, stream)
-    for flag in ("label", "ignore", "numeric", "categorical"):
-        if flag in given:
-            raise InputError(f"--{flag} cannot be used with --config, which declares the columns")
-    return name, _checked(msgspec.to_builtins(config) | given, TableConfig)
-
-
-def _checked(settings: dict[str, Any], kind: Any) -> Any:
-    try:
-        return msgspec.convert(settings, kind)
-    except msgspec.ValidationError as error:
-        raise InputError(str(error)) from error
-
-
-def _for_files(config: TableConfig) -> TableConfig:
-    if config.timed and config.time is None:
-        raise InputError("a file has no timestamps to measure a duration by: name them with --time")
-    if config.keyed and config.id in (None, KAFKA_KEY):
-        raise InputError("a file has no message keys to tell rows by: name their ids with --id")
-    return config
+    single = filter(None, [table.id, stream.segment])
+    return [*(table.categorical or ()), *(table.ignore or ()), *single]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from typer import Argument, Option
 
@@ -23,6 +23,7 @@ TableName = Annotated[str | None, Option("--table", metavar="NAME", help="The ta
 Json = Annotated[bool, Option("--json", help="Print JSON Lines and nothing else.")]
 Batch = Annotated[int | None, Option(min=1, metavar="ROWS", help="Rows in a micro-batch.")]
 Force = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
+METHOD = Option(metavar="METHOD", help=f"One of {', '.join(get_args(MethodName))}.")
 
 
 def _column(text: str) -> Any:
@@ -35,14 +36,17 @@ class TableFlags:
 
     label: Annotated[str | None, _column("The column to explain. Default: the last.")] = None
     table: TableName = None
-    method: Annotated[MethodName | None, Option(help="How attributes are judged.")] = None
+    method: Annotated[MethodName | None, METHOD] = None
     id: Annotated[str | None, _column("Rows' ids: a repeated id replaces its row.")] = None
     ignore: Annotated[list[str] | None, _column("Leave a column out. Repeatable.")] = None
     numeric: Annotated[list[str] | None, _column("Read a column as numbers. Repeatable.")] = None
     categorical: Annotated[list[str] | None, _column("Read a column as text. Repeatable.")] = None
     radius: Annotated[
-        float | None,
-        Option(min=0, max=1, metavar="SHARE", help="For neighborhood: the near share of a range."),
+        list[str] | None,
+        Option(
+            metavar="SHARE|COL=SHARE",
+            help="For neighborhood: the share of a range that is near. Repeatable. Default: 0.1.",
+        ),
     ] = None
     config: Annotated[
         Path | None, Option("--config", metavar="CONFIG", help="Take the table from this config.")
@@ -58,6 +62,13 @@ class StreamFlags:
         Option(metavar="ROWS|DURATION", help="Keep only the newest rows: 5000, 15m, 12h, 7d."),
     ] = None
     time: Annotated[str | None, _column("Event times, for a window that is a duration.")] = None
+    grace: Annotated[
+        str | None, Option(metavar="DURATION", help="How late a row may come and still count.")
+    ] = None
+    label_wait: Annotated[
+        str | None,
+        Option(metavar="ROWS|DURATION", help="With --id: how long a row waits for its label."),
+    ] = None
     segment: Annotated[str | None, _column("Keep one table for each value of this column.")] = None
 
 
@@ -73,7 +84,7 @@ class FileFlags:
         str | None, Option(metavar="NAME", help="The text's encoding, if not UTF-8.")
     ] = None
     header_row: Annotated[
-        int | None, Option(min=1, metavar="ROW", help="The row that names the columns.")
+        int | None, Option(min=1, max=10**6, metavar="ROW", help="The row that names the columns.")
     ] = None
     sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None
 

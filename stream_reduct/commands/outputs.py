@@ -1,5 +1,6 @@
 """The files that commands write."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -9,9 +10,11 @@ from stream_reduct.commands import render
 from stream_reduct.errors import InputError
 
 
-def check_output(path: Path, force: bool, *inputs: Path | None) -> None:
+def check_output(path: Path, force: bool, *inputs: Path | None, as_json: bool = False) -> None:
     """Refuse, before any long work, a path that cannot or should not be written."""
     if str(path) == "-":
+        if as_json:
+            raise InputError("--json keeps standard output for itself; name a file instead of -")
         return
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file")
@@ -21,6 +24,8 @@ def check_output(path: Path, force: bool, *inputs: Path | None) -> None:
         raise InputError(f"{path} is being read, so it cannot be the output too")
     if path.is_file() and not force:
         raise InputError(f"{path} exists; replace it with --force")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"{path}: permission denied")
 
 
 def write_output(path: Path, text: str) -> None:
@@ -30,7 +35,7 @@ def write_output(path: Path, text: str) -> None:
         sys.stdout.flush()
         return
     try:
-        if path.exists() and not path.is_file():
+        if path.exists() and not path.is_file():  # A pipe or a device, which cannot be replaced.
             path.write_bytes(text.encode())
         else:
             _replace(path.resolve(), text.encode())

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from stream_reduct.commands.options import File, FileFlags, Json, StreamFlags, TableFlags
+from stream_reduct.errors import InputError
 
 
 def reduce(
@@ -27,13 +28,18 @@ def reduce(
 
     with open_table(file, table, reading, stream) as (source, name, config):
         asked = [find_column(attribute, config.attributes, "--why") for attribute in why or ()]
+        if asked and config.method == "robust":
+            raise InputError("--why needs an exact method: robust weighs evidence, not two rows")
         pipeline = Pipeline(name, config)
-        events = list(pipeline.run(source.blocks(config), None))
+        for block in source.blocks(config):
+            pipeline.absorb(block)
+    with render.progress("Reducing", None):
+        events = pipeline.settle(time.time())
         summaries = pipeline.summaries(time.time(), Detail.EXPLAINED)
-    proofs = [proof for attribute in asked for proof in pipeline.proofs(attribute)]
+        proofs = [proof for attribute in asked for proof in pipeline.proofs(attribute)]
     if as_json:
         for record in (*events, *proofs, *summaries):
-            render.show(record, as_json)
+            render.show_json(record)
     else:  # The summary says all that a table's one event does.
         for summary in summaries:
             render.show(summary)

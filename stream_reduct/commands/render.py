@@ -1,5 +1,7 @@
 """What commands print. Users' names and values always stay text."""
 
+import json
+import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,6 +23,8 @@ STAND_INS_SHOWN = 8
 _JOINERS = "\u200c\u200d"
 _out = Console(markup=False, emoji=False, highlight=False)
 _err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+if sys.stdout.isatty() and sys.stderr.isatty():
+    _err = _out  # A progress bar makes room only for what its own console prints.
 
 
 def printable(text: str) -> str:
@@ -55,23 +59,32 @@ def progress(title: str, total: float | None) -> Iterator[Callable[[float], None
     if not _err.is_terminal:
         yield lambda _: None
         return
-    from rich.progress import Progress
+    from rich import progress as parts
 
-    # Results go through the bar only if they are bound for a terminal too.
-    with Progress(console=_err, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        task = bar.add_task(title, total=total)
+    columns = (
+        parts.TextColumn("{task.description}", markup=False),
+        parts.BarColumn(),
+        parts.TaskProgressColumn(),
+        parts.TimeElapsedColumn(),
+    )
+    with parts.Progress(*columns, console=_err, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(printable(title), total=total)
         yield lambda position: bar.update(task, completed=position)
 
 
-def show(record: ReductChanged | Summary | Proof, as_json: bool = False) -> None:
+def show_json(record: object) -> None:
+    """One line of ASCII, which is safe in any terminal and locale."""
+    line = msgspec.json.encode(record).decode()
+    _out.out(re.sub("[^ -~]+", lambda run: json.dumps(run[0])[1:-1], line))
+
+
+def show(record: ReductChanged | Summary, as_json: bool = False) -> None:
     if as_json:
-        print(msgspec.json.encode(record).decode(), flush=True)
+        show_json(record)
     elif isinstance(record, ReductChanged):
         _show_change(record)
-    elif isinstance(record, Summary):
-        _show_summary(record)
     else:
-        show_proof(record, record.rows[0])
+        _show_summary(record)
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
@@ -132,6 +145,8 @@ def _show_summary(summary: Summary) -> None:
     cost = "rows undecided" if summary.method == "positive-region" else "conflicts"
     line = f"{cost}: {summary.conflicts.reduct:,}; with all attributes: {summary.conflicts.all:,}"
     say(line if summary.dependency is None else f"{line}; dependency: {summary.dependency:.2%}")
+    if summary.core is not None and summary.reduct:
+        say(f"indispensable (the core): {', '.join(summary.core) or 'none'}")
     if summary.reduct:
         say()
         _show_members(summary)
@@ -155,13 +170,13 @@ def _counts(summary: Summary) -> str:
 
 
 def _show_members(summary: Summary) -> None:
-    headers = ["attribute", "significance"]
+    headers = ["attribute", "evidence in nats" if summary.method == "robust" else "significance"]
     rows: list[list[str | float]] = [[name, summary.significance[name]] for name in summary.reduct]
     if summary.core is not None:
         headers.append("could be replaced by")
         for row, name in zip(rows, summary.reduct, strict=True):
             others = (summary.stand_ins or {}).get(name, ())
-            row.append("nothing: in the core" if name in summary.core else _stand_ins(others))
+            row.append("nothing: indispensable" if name in summary.core else _stand_ins(others))
     show_table(headers, rows)
 
 

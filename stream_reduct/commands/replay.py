@@ -15,6 +15,7 @@ from stream_reduct.commands.options import (
     StreamFlags,
     TableFlags,
 )
+from stream_reduct.errors import InputError
 
 DEFAULT_BATCH = 1000
 
@@ -39,6 +40,8 @@ def replay(
     from stream_reduct.tables.pipeline import Detail, Pipeline
 
     if report is not None:
+        if str(report) == "-":
+            raise InputError("--report needs a file, since the changes go to standard output")
         check_output(report, force, file, table.config)
     start, events = time.perf_counter(), []
     with open_table(file, table, reading, stream) as (source, name, config):
@@ -47,13 +50,15 @@ def replay(
             render.show(event, as_json)
             if report is not None:
                 events.append(event)
-    summaries = pipeline.summaries(time.time(), Detail.EXPLAINED if report else Detail.EXACT)
+    with render.progress("Summing up", None):
+        summaries = pipeline.summaries(time.time(), Detail.EXPLAINED if report else Detail.EXACT)
+        sign = None if config.method == "robust" else sign_of_noise(source.sample, config)
     for summary in summaries:
         render.show(summary, as_json)
-    if config.method != "robust" and (sign := sign_of_noise(source.sample, config)):
+    if sign:
         render.note(f"Try --method robust, because {sign}.")
     if report is not None:
         from stream_reduct.web.report import render_report
 
-        page = render_report(file.name, summaries, events, seconds=time.perf_counter() - start)
+        page = render_report(name, summaries, events, seconds=time.perf_counter() - start)
         write_output(report, page)

@@ -18,7 +18,9 @@ _SETTINGS: dict[str, tuple[str, object]] = {
     "radius": ("Two numbers are near within this share of their attribute's range.", None),
     "window": ('Keep only the newest rows: a count, or a duration such as "12h".', 100_000),
     "time": ("The field with the event time. Default: Kafka's timestamp.", "created_at"),
+    "grace": ("How late a row may come and still count.", None),
     "id": ('A repeated id replaces its row, and labels may come late. "@key": the key.', "id"),
+    "label_wait": ("How long a row waits for its label: a count of rows, or a duration.", None),
     "segment": ("Keep one table for each value of this field.", "tenant"),
     "batch": ("The most rows in a micro-batch.", None),
 }
@@ -46,7 +48,8 @@ def config_text(name: str, table: TableConfig, brokers: str, remarks: Iterable[s
         *_settings(table),
         "",
         "# Only these fields are read. A tie goes to the earlier one.",
-        "# A number takes part through its `cuts`, or under neighborhood through its `range`.",
+        "# A number takes part through its `cuts`, or under neighborhood through its `range`",
+        "# and, if you give it one, its own `radius`.",
         f"[{section}.attributes]",
         *(
             f"{_key(field)} = {_value(kind)}"
@@ -79,7 +82,8 @@ def _key(name: str) -> str:
 
 def _value(value: object) -> str:
     if isinstance(value, dict):
-        pairs = (f"{key} = {_value(item)}" for key, item in value.items() if item is not None)
+        keys = sorted(value, key=lambda key: key == "cuts")  # They may run far to the right.
+        pairs = (f"{key} = {_value(value[key])}" for key in keys if value[key] is not None)
         return f"{{ {', '.join(pairs)} }}"
     # JSON's strings, numbers and arrays are TOML too, once unprintable characters are escaped.
     text = json.dumps(value, ensure_ascii=False)

@@ -29,12 +29,14 @@ SEPARATORS = "\t;|,"
 class Delimited(Tabular):
     def __init__(self, stream: Stream, options: FileOptions, listener: Listener) -> None:
         self._stream, self._lines = stream, Lines(stream, options.encoding)
-        start = self._lines.read(PIECE_BYTES // 4)
+        start = self._read_start(TOP_ROWS + (options.header_row or 0))
         self._separator = _given(options.separator) or max(
             SEPARATORS, key=lambda separator: _commonest_width(_top(start, separator, options))[1]
         )
         top = _top(start, self._separator, options)
         self._header = find_header(top, options, listener)
+        if len(self._header.names) < 2:
+            raise InputError("the table has only one column; check --separator and --header-row")
         width = max(_commonest_width(top[self._header.row :])[0], len(self._header.cells))
         self._regular = RegularReader(self._header, self._separator, width)
         self._held = io.BytesIO(start)
@@ -57,6 +59,14 @@ class Delimited(Tabular):
             return chunk
         self._held = io.BytesIO(piece)
         return self.read_chunk()
+
+    def _read_start(self, lines: int) -> bytes:
+        """At least so many lines, however slowly a pipe brings them."""
+        parts = []
+        while lines > 0 and (part := self._lines.read(PIECE_BYTES // 4)):
+            parts.append(part)
+            lines -= part.count(b"\n")
+        return b"".join(parts)
 
     def _next_line(self) -> bytes:
         return self._held.readline() or self._lines.read(0)

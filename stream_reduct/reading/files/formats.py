@@ -1,6 +1,7 @@
 """Opening a file of any supported kind."""
 
 import codecs
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from stream_reduct.reading.files.source import FileOptions, Listener, Source
 from stream_reduct.reading.files.stream import Stream, readable
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PACKED_SUFFIXES = (".7z", ".bz2", ".lz4", ".tar", ".tgz", ".xz", ".zip", ".zst")
 
 
 @contextmanager
@@ -30,6 +32,8 @@ def open_source(path: Path, options: FileOptions, listener: Listener) -> Iterato
 def _open(path: Path, options: FileOptions, listener: Listener, closing: ExitStack) -> Source:
     stream = Stream(path, closing)
     head, suffix = stream.head(), Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in _PACKED_SUFFIXES:
+        raise InputError(f"{suffix} is not read, only .gz; unpack it, or pipe it in as -")
     if suffix == ".parquet" or head.startswith(b"PAR1\x15"):
         from stream_reduct.reading.files.parquet import Parquet
 
@@ -40,7 +44,7 @@ def _open(path: Path, options: FileOptions, listener: Listener, closing: ExitSta
         return Workbook(_seekable(stream, closing), options, listener)
     start = head.removeprefix(codecs.BOM_UTF8).lstrip()
     if suffix in (".jsonl", ".ndjson", ".json") or (
-        suffix not in (".csv", ".tsv") and start.startswith((b"{", b"[{"))
+        suffix not in (".csv", ".tsv") and re.match(rb"\[?\s*\{", start)
     ):
         from stream_reduct.reading.files.json_lines import JsonLines
 

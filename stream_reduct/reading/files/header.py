@@ -43,7 +43,7 @@ def find_header(top: Sequence[Row], options: FileOptions, listener: Listener) ->
     if not options.header_row:
         _refuse_data_as_header(number, cells, body)
         if any(map(any, rows[: number - 1])):
-            listener.note(f"row {number} is taken as the header; if it is not, use --header-row")
+            listener.note(f"Row {number} is taken as the header; --header-row names another.")
     for place, cell in enumerate(cells):
         values = [row[place] for row in body if place < len(row)]
         if not cell and any(values):
@@ -80,8 +80,8 @@ def _refuse_data_as_header(number: int, cells: Row, body: Sequence[Row]) -> None
 
 def _name_unnamed(place: int, values: Sequence[str], listener: Listener) -> str:
     if place == 0 and len(set(values)) == len(values):
-        listener.note("the first column has no name and only numbers the rows, so it is left out")
+        listener.note("The first column has no name and only numbers the rows, so it is left out.")
         return ""
     name = f"column {place + 1}"
-    listener.note(f"a column without a name is called {name!r}")
+    listener.note(f"A column without a name is called {name!r}.")
     return name

@@ -1,15 +1,16 @@
-"""JSON Lines. Each line is read as a Kafka message would be, so files and topics agree."""
+"""JSON Lines, or one JSON array. Each item is read as a Kafka message would be."""
 
-import json
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, Literal
 
+import msgspec
 import polars as pl
 
 from stream_reduct.config.table import TableConfig
 from stream_reduct.errors import InputError
-from stream_reduct.reading.files.source import FileOptions, Listener, Source
+from stream_reduct.reading.files.source import Fault, FileOptions, Listener, Source, cell_text
 from stream_reduct.reading.files.stream import MAX_LINE_BYTES, PIECE_BYTES, Lines, Stream, readable
 from stream_reduct.reading.infer import SAMPLE_ROWS
 from stream_reduct.reading.messages import MessageDecoder
@@ -17,8 +18,13 @@ from stream_reduct.reading.parsing import parse_message
 from stream_reduct.reading.records import record_columns
 from stream_reduct.reading.registry import RegistrySettings
 from stream_reduct.reading.sample import sample_frame
-from stream_reduct.reading.values import Reason, Unusable, brief, text
+from stream_reduct.reading.values import Reason, Unusable, brief
 from stream_reduct.tables.block import Block
+
+MAX_ARRAY_BYTES = 1 << 30
+
+_Piece = tuple[list[bytes], Sequence[int]]
+"""Messages, and the number of the line or item that each was."""
 
 
 def sample_and_format(
@@ -34,54 +40,77 @@ def sample_and_format(
 
 class JsonLines(Source):
     def __init__(self, stream: Stream, options: FileOptions, listener: Listener) -> None:
-        self._stream, self._listener = stream, listener
-        self._rest = self._read(Lines(stream, options.encoding))
-        self._first: list[tuple[list[bytes], list[int]]] = []
-        first: list[bytes] = []
-        while len(first) < SAMPLE_ROWS and (piece := next(self._rest, None)):
-            self._first.append(piece)
-            first += piece[0]
-        self.sample, self.format = sample_and_format(first[:SAMPLE_ROWS])
+        self._stream, self.listener = stream, listener
+        text = Lines(stream, options.encoding)
+        rest = self._items(text) if _is_one_array(stream.head()) else self._lines(text)
+        messages: list[bytes] = []
+        rows: list[int] = []
+        while len(messages) < SAMPLE_ROWS and (piece := next(rest, None)):
+            messages += piece[0]
+            rows += piece[1]
+        if not messages:
+            raise InputError("the file is empty")
+        if messages[0].strip() == b"{":
+            raise InputError("an object spans several lines; put each on one, as `jq -c .` does")
+        self.sample, self.format = sample_and_format(messages[:SAMPLE_ROWS])
+        self._pieces: Iterator[_Piece] = chain([(messages, rows)], rest)
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """Columns of text. Frames differ in their columns where the objects do."""
         if self.format == "debezium":
             raise InputError("the file holds Debezium change events, not the rows of a table")
-        for messages, rows in chain(self._first, self._rest):
+        for messages, rows in self._pieces:
             objects = []
             for message, row in zip(messages, rows, strict=True):
                 try:
                     objects += _objects(message)
                 except Unusable as fault:
-                    self._listener.reject(row, fault.detail)
+                    self.listener.reject(row, fault.detail)
             columns = record_columns(objects).items()
             yield pl.DataFrame(
-                [pl.Series(name, map(_cell, cells), pl.String) for name, cells in columns]
+                [pl.Series(name, map(cell_text, cells), pl.String) for name, cells in columns]
             )
 
     def messages(self) -> Iterator[list[bytes]]:
-        for messages, _ in chain(self._first, self._rest):
-            yield messages
+        return (messages for messages, _ in self._pieces)
 
-    def blocks(self, config: TableConfig) -> Iterator[Block]:
+    def encoded(self, config: TableConfig) -> Iterator[tuple[Block, list[Fault]]]:
         decoder = MessageDecoder(config, max_bytes=MAX_LINE_BYTES)
-        for messages, rows in chain(self._first, self._rest):
+        for messages, rows in self._pieces:
             block, rejections = decoder.decode(messages)
-            for rejection in rejections:
-                self._listener.reject(rows[rejection.index], rejection.detail)
-            yield block
+            yield block, [(rows[each.index], each.detail) for each in rejections]
 
-    def _read(self, file: Lines) -> Iterator[tuple[list[bytes], list[int]]]:
-        """Runs of lines that are not blank, with their numbers."""
+    def _lines(self, text: Lines) -> Iterator[_Piece]:
         count = 0
-        while data := file.read(PIECE_BYTES):
-            self._listener.advance(self._stream.share_read)
+        while data := text.read(PIECE_BYTES):
+            self.listener.advance(self._stream.share_read)
             with readable():
                 data.decode()  # A wrong encoding is the file's fault, not that of some rows.
             lines = data.splitlines()
             rows = [row for row, line in enumerate(lines, count + 1) if line.strip()]
-            yield [line for line in lines if line.strip()], rows
+            # A last comma, as left by cutting an array into lines, hides nothing.
+            yield [lines[row - count - 1].removesuffix(b",") for row in rows], rows
             count += len(lines)
+
+    def _items(self, text: Lines) -> Iterator[_Piece]:
+        data = text.read_all(MAX_ARRAY_BYTES)
+        if data is None:
+            raise InputError("a JSON array is read whole, up to 1 GB; save it as JSON Lines")
+        try:
+            with readable():
+                items = msgspec.json.decode(data.decode(), type=list[msgspec.Raw])
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(f"not a JSON array of objects: {error}") from error
+        for start in range(0, len(items), SAMPLE_ROWS):
+            self.listener.advance(start / len(items))
+            part = items[start : start + SAMPLE_ROWS]
+            messages = [msgspec.json.format(bytes(item), indent=-1) for item in part]
+            yield messages, range(start + 1, start + len(part) + 1)
+
+
+def _is_one_array(head: bytes) -> bool:
+    """As opposed to lines that each hold an array."""
+    return bool(re.match(rb"(\xef\xbb\xbf)?\s*\[", head)) and not re.search(rb"\]\s*\n\[", head)
 
 
 def _objects(message: bytes) -> list[Any]:
@@ -90,11 +119,3 @@ def _objects(message: bytes) -> list[Any]:
         if not isinstance(each, dict):
             raise Unusable(Reason.NOT_AN_OBJECT, f"{brief(each)} is not an object")
     return objects
-
-
-def _cell(value: object) -> str | None:
-    return (
-        json.dumps(value, ensure_ascii=False)
-        if isinstance(value, list | dict)
-        else text(value) or None
-    )

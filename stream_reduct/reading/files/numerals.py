@@ -18,6 +18,10 @@ _NUMBER: dict[DecimalMark, str] = {"point": _pattern(".", ","), "comma": _patter
 _GROUPING: dict[DecimalMark, str] = {"point": f"[,{_SPACES}]", "comma": f"[.{_SPACES}]"}
 
 
+def are_numerals(cells: pl.Series) -> pl.Series:
+    return cells.str.contains("|".join(_NUMBER.values()))
+
+
 def find_marks(
     sample: pl.DataFrame, options: FileOptions, usual: DecimalMark | None
 ) -> dict[str, DecimalMark]:
@@ -26,10 +30,11 @@ def find_marks(
     `1,5` settles a column's mark, and `1,234` does not: such a column follows the rest of the
     file. Failing that, `1.234` follows the `usual` mark, and `1,234` is refused.
     """
+    texts = {name.strip().casefold() for name in options.text_columns}
     columns = {
         column.name: _Evidence(column)
         for column in sample
-        if column.dtype == pl.String and column.name not in options.text_columns
+        if column.dtype == pl.String and column.name.casefold() not in texts
     }
     columns = {name: column for name, column in columns.items() if column.numeric}
     shown = {mark for column in columns.values() for mark in column.proofs}
@@ -48,6 +53,8 @@ def find_marks(
 
 def rewrite_numbers(frame: pl.DataFrame, marks: dict[str, DecimalMark]) -> pl.DataFrame:
     """With `1.234,5` as `1234.5`. A cell that is no number stays as it is."""
+    if not marks:
+        return frame
     return pl.DataFrame(
         [_rewrite(cells, marks[cells.name]) if cells.name in marks else cells for cells in frame]
     )

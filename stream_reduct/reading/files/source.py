@@ -1,16 +1,22 @@
 """What every kind of file offers."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 import polars as pl
+from msgspec.structs import replace
 
 from stream_reduct.config.table import TableConfig
+from stream_reduct.errors import InputError
+from stream_reduct.reading.values import text
 from stream_reduct.tables.block import Block
 
 DecimalMark = Literal["point", "comma"]
+Fault = tuple[int, str]
+"""The number of a row that cannot be read, and the reason."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,8 @@ class Listener(Protocol):
 class Source(ABC):
     """An open file. Its rows can be read once, in one of three forms, the sample's included."""
 
+    listener: Listener
+
     sample: pl.DataFrame
     """The first rows."""
 
@@ -55,4 +63,21 @@ class Source(ABC):
         """One JSON object a row."""
 
     @abstractmethod
-    def blocks(self, config: TableConfig) -> Iterator[Block]: ...
+    def encoded(self, config: TableConfig) -> Iterator[tuple[Block, list[Fault]]]:
+        """Blocks with the rows left out of each. The first covers the sample."""
+
+    def blocks(self, config: TableConfig) -> Iterator[Block]:
+        for count, (block, faults) in enumerate(self.encoded(config)):
+            if count == 0 and faults and not len(block):
+                row, reason = faults[0]
+                raise InputError(f"no row can be read (row {row:,}: {reason})")
+            for row, reason in faults:
+                self.listener.reject(row, reason)
+            yield replace(block, rejected=len(faults))
+
+
+def cell_text(value: object) -> str | None:
+    """Any value as the cell of a table of text."""
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return text(value) or None

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import select
 import sys
 import zlib
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from stream_reduct.errors import InputError
 PIECE_BYTES = 8 << 20
 MAX_LINE_BYTES = 16 << 20
 HEAD_BYTES = 1 << 16
+LULL_SECONDS = 0.1
 
 
 class Stream:
@@ -37,6 +39,16 @@ class Stream:
         """The first bytes, which stay unread."""
         with readable():
             return bytes(self.bytes.peek(HEAD_BYTES))
+
+    def read_arrived(self, size: int) -> bytes:
+        """Up to `size` bytes, but no more than a pipe brings before it falls quiet."""
+        parts = []
+        while size and (part := self.bytes.read1(size)):
+            parts.append(part)
+            size -= len(part)
+            if not select.select([self._raw], [], [], LULL_SECONDS)[0]:
+                break
+        return b"".join(parts)
 
     @property
     def random_access(self) -> bool:
@@ -62,20 +74,32 @@ class Lines:
             )
         except LookupError:
             raise InputError(f"--encoding {encoding!r} is not a known encoding") from None
+        self._read = stream.read_arrived if stream.is_pipe and not encoding else self._file.read
         self._started = False
 
     def read(self, size: int) -> bytes:
-        """This much, and then the rest of the line. Empty at the end."""
+        """About this much, up to the end of a line; with 0, one line. Empty at the end."""
         with readable():
-            piece, rest = self._file.read(size), self._file.readline(MAX_LINE_BYTES)
-            if len(rest) == MAX_LINE_BYTES:
-                raise InputError(f"a line is longer than {MAX_LINE_BYTES >> 20} MB")
-            piece += rest
-            data: bytes = piece.encode() if isinstance(piece, str) else piece
+            piece = self._read(size)
+            if piece[-1:] not in ("\n", b"\n"):
+                rest = self._file.readline(MAX_LINE_BYTES)
+                if len(rest) == MAX_LINE_BYTES:
+                    raise InputError(f"a line is longer than {MAX_LINE_BYTES >> 20} MB")
+                piece += rest
+            return self._as_utf8(piece)
+
+    def read_all(self, limit: int) -> bytes | None:
+        """None if there is more than `limit`."""
+        with readable():
+            piece = self._file.read(limit + 1)
+            return self._as_utf8(piece) if len(piece) <= limit else None
+
+    def _as_utf8(self, piece: str | bytes) -> bytes:
+        data = piece.encode() if isinstance(piece, str) else piece
         if self._started:
             return data
         self._started = True
-        if b"\0" in data[:HEAD_BYTES]:
+        if (head := data[:HEAD_BYTES]).count(0) > len(head) / 10:
             raise InputError("not a table, or in an encoding that needs naming: try --encoding")
         return data.removeprefix(codecs.BOM_UTF8)
 

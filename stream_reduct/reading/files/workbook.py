@@ -29,11 +29,11 @@ class Workbook(Tabular):
         )[header.row :]
         filled = body.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
         rows = np.flatnonzero(filled.to_numpy()) + header.row + 1
-        self._rest = iter([Chunk(body.filter(filled), rows)])
+        self._sheet = iter([Chunk(body.filter(filled), rows)])
         super().__init__(options, listener, "point")
 
     def read_chunk(self) -> Chunk | None:
-        return next(self._rest, None)
+        return next(self._sheet, None)
 
 
 def _read_sheet(file: IO[bytes], name: str | None) -> pl.DataFrame:
@@ -55,7 +55,14 @@ def _read_sheet(file: IO[bytes], name: str | None) -> pl.DataFrame:
     if len(tables) > 1:
         names = _listed([sheet.name for sheet in tables])
         raise InputError(f"several sheets hold a table; choose with --sheet among {names}")
-    return tables[0].to_polars()
+    numbers = book.load_sheet(tables[0].name, header_row=None, skip_rows=0, dtypes="float")
+    return pl.DataFrame(list(map(_unrounded, tables[0].to_polars(), numbers.to_polars())))
+
+
+def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    """As text, fastexcel keeps nine decimals, so that 1e-12 would be 0. Excel keeps 15 digits."""
+    lost = (texts.cast(pl.Float64, strict=False) - numbers).abs() > numbers.abs() * 1e-15
+    return numbers.cast(pl.String).zip_with(lost.fill_null(False), texts).alias(texts.name)
 
 
 def _listed(names: list[str]) -> str:

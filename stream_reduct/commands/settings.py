@@ -1,0 +1,112 @@
+"""From a command's flags, and a sample or a config, to a table's settings."""
+
+import math
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from stream_reduct.commands import render
+from stream_reduct.commands.options import StreamFlags, TableFlags, choose_table
+from stream_reduct.config.file import load_config
+from stream_reduct.config.table import KAFKA_KEY, Numeric, TableConfig
+from stream_reduct.errors import InputError
+from stream_reduct.reading.columns import columns_of, times_of
+from stream_reduct.reading.infer import Choices, find_column, infer_table
+
+_YEAR_MILLISECONDS = 365 * 86_400_000
+
+
+def inferred(
+    sample: pl.DataFrame, table: TableFlags, stream: StreamFlags, **more: Any
+) -> tuple[TableConfig, list[str]]:
+    """The config that the sample and the flags suggest, and remarks that explain it."""
+    config, remarks = infer_table(sample, Choices(**_given(table, stream) | more))
+    if table.label is None:
+        remarks.append(f"The label is the last column, {config.label!r}; --label names another.")
+    if config.format == "debezium":
+        remarks.append("The rows come as Debezium change events.")
+    return _with_radii(config, table), remarks
+
+
+def configured(path: Path, table: TableFlags, stream: StreamFlags) -> tuple[str, TableConfig]:
+    """A config's table, with the flags in place of its settings."""
+    name, config = choose_table(load_config(path), table.table)
+    given = _given(table, stream)
+    for flag in ("label", "ignore", "numeric", "categorical"):
+        if flag in given:
+            raise InputError(f"--{flag} cannot be used with --config, which declares the columns")
+    try:
+        return name, _with_radii(
+            msgspec.convert(msgspec.to_builtins(config) | given, TableConfig), table
+        )
+    except msgspec.ValidationError as error:
+        raise InputError(f"the flags do not fit {path}: {error}") from error
+
+
+def check_for_file(config: TableConfig) -> None:
+    """Refuse what only Kafka's messages can give."""
+    if config.timed and config.time is None:
+        raise InputError("a file has no timestamps to measure a duration by: name them with --time")
+    if config.keyed and config.id in (None, KAFKA_KEY):
+        raise InputError("a file has no message keys to tell rows by: name their ids with --id")
+
+
+def warn_of_surprises(
+    sample: pl.DataFrame, config: TableConfig, table: TableFlags, stream: StreamFlags
+) -> None:
+    """Flags that do nothing, and dates that would be misread as epoch times."""
+    if table.radius and not config.compares_numbers:
+        render.warn("--radius has no effect without --method neighborhood")
+    if stream.label_wait and not config.keyed:
+        render.warn("--label-wait has no effect without --id")
+    if stream.time and not config.timed:
+        render.warn("--time has no effect without a --window that is a duration")
+    if config.timed and (column := columns_of(sample).get(config.time or "")) is not None:
+        times = np.abs(times_of(column, {}))
+        if 0 < times.max() < _YEAR_MILLISECONDS:
+            render.warn(
+                f"the numbers in {config.time!r} are read as seconds since 1970; "
+                "if they are dates, write them as in 2027-01-31"
+            )
+
+
+def _given(table: TableFlags, stream: StreamFlags) -> dict[str, Any]:
+    """The settings that flags were given for."""
+    flags: dict[str, Any] = asdict(table) | asdict(stream) | {"table": None, "config": None}
+    flags["radius"] = _radii(table).get("")
+    for span in ("window", "label_wait"):
+        if flags[span] is not None and flags[span].removeprefix("-").isdecimal():
+            flags[span] = int(flags[span])
+            if not 0 < flags[span] < 2**63:
+                raise InputError(f"--{span.replace('_', '-')} must be a count above zero")
+    return {setting: value for setting, value in flags.items() if value is not None}
+
+
+def _radii(table: TableFlags) -> dict[str, float]:
+    """By column, and under "" for all the others."""
+    radii = {}
+    for flag in table.radius or ():
+        name, _, share = flag.rpartition("=")
+        try:
+            radii[name] = float(share)
+        except ValueError:
+            radii[name] = math.nan
+        if not 0 <= radii[name] <= 1:
+            raise InputError(f"--radius takes a share from 0 to 1, or COL=SHARE, not {flag!r}")
+    return radii
+
+
+def _with_radii(config: TableConfig, table: TableFlags) -> TableConfig:
+    attributes = dict(config.attributes)
+    for wanted, radius in _radii(table).items():
+        if wanted:
+            name = find_column(wanted, attributes, "--radius")
+            if not isinstance(kind := attributes[name], Numeric):
+                raise InputError(f"--radius: {name!r} is not numeric; declare it with --numeric")
+            attributes[name] = replace(kind, radius=radius)
+    return replace(config, attributes=attributes)

@@ -1,0 +1,119 @@
+from pathlib import Path
+
+import pytest
+
+from tests.commands.support import EXACT_METHODS, csv_text, json_lines, loans, run, write
+
+A_THEN_B = ["0,0,n", "0,1,n", "1,0,y", "1,1,y", "0,0,n", "1,0,n", "0,1,y", "1,1,y"]
+
+
+def replay(header, rows, *flags):
+    return run("replay", write("t.csv", "\n".join([header, *rows])), "--json", *flags)
+
+
+def changes(outcome):
+    return [(event["seen"], event["reduct"]) for event in outcome.records[:-1]]
+
+
+@pytest.mark.parametrize("method", EXACT_METHODS)
+def test_a_window_of_rows_forgets(method):
+    outcome = replay("a,b,y", A_THEN_B, "--batch", 4, "--window", 4, "--method", method)
+    assert changes(outcome) == [(4, ["a"]), (8, ["b"])]
+    second = outcome.records[1]
+    assert (second["version"], second["added"], second["removed"]) == (2, ["b"], ["a"])
+    assert (outcome.summary["rows"], outcome.summary["method"]) == (4, method)
+
+
+@pytest.mark.parametrize("times", [("2027-01-01T10:00Z", "2027-01-01 12:00"), (1.8e9, 1.9e12)])
+def test_a_window_of_time_forgets(times):
+    rows = [f"{times[place // 4]},{row}" for place, row in enumerate(A_THEN_B)]
+    outcome = replay("t,a,b,y", rows, "--batch", 4, "--window", "1h", "--time", "t")
+    assert changes(outcome) == [(4, ["a"]), (8, ["b"])]
+
+
+def test_rows_past_the_grace_are_counted_as_late():
+    rows = [f"2027-01-01T{at}Z,{row}" for at, row in [("10:30", "0,n"), ("10:00", "1,y")]]
+    flags = ["--batch", 1, "--window", "1h", "--time", "t", "--grace"]
+    assert replay("t,a,y", rows, *flags, "5m").summary["late"] == 1
+    assert replay("t,a,y", rows, *flags, "45m").summary["rows"] == 2
+
+
+def test_dates_as_serial_numbers_draw_a_warning():
+    outcome = replay("t,a,y", ["45292,0,n", "45400,1,y"], "--window", "7d", "--time", "t")
+    assert "'t' are read as seconds since 1970" in outcome.err
+
+
+@pytest.mark.parametrize("method", EXACT_METHODS)
+def test_a_repeated_id_replaces_its_row(method):
+    rows = [f"{place % 4},{row}" for place, row in enumerate(A_THEN_B)]
+    outcome = replay("k,a,b,y", rows, "--batch", 4, "--id", "k", "--method", method)
+    assert (changes(outcome), outcome.summary["rows"]) == ([(4, ["a"]), (8, ["b"])], 4)
+
+
+def test_labels_join_their_rows_in_either_order():
+    rows = ["1,0,0,", "2,,,y", "3,1,1,", "1,,,n", "2,0,1,"]
+    outcome = replay("k,a,b,y", rows, "--batch", 1, "--id", "k")
+    assert changes(outcome) == [(5, ["b"])]
+    assert (outcome.summary["rows"], outcome.summary["waiting"]) == (2, 1)
+
+
+def test_rows_wait_for_their_labels_only_so_long():
+    rows = ["1,0,", "2,1,", "3,1,", "4,0,n"]
+    summary = replay("k,a,y", rows, "--batch", 1, "--id", "k", "--label-wait", 1).summary
+    assert summary["expired"] >= 2
+    assert summary["expired"] + summary["waiting"] == 3
+
+
+@pytest.mark.parametrize("wrap", [lambda event: event, lambda event: {"payload": event}])
+def test_debezium_events_delete(wrap):
+    rows = [dict(zip("kaby", cells, strict=True)) for cells in ("100n", "210y", "301y")]
+    events = [{"op": "c", "before": None, "after": row} for row in rows]
+    events.append({"op": "d", "before": {"k": "2"}, "after": None})
+    file = write("t.jsonl", json_lines(map(wrap, events)))
+    outcome = run("replay", file, "--json", "--batch", 1, "--id", "k")
+    assert changes(outcome) == [(2, ["a"]), (3, ["a", "b"]), (4, ["b"])]
+    assert "--id" in run("replay", file).error
+
+
+def test_each_segment_is_a_table():
+    rows = [f"{'uv'[place // 4]},{row}" for place, row in enumerate(A_THEN_B)]
+    records = replay("s,a,b,y", rows, "--segment", "s", "--table", "shop").records
+    summaries = {each["table"]: each["reduct"] for each in records if each["type"] == "summary"}
+    assert summaries == {"shop/u": ["a"], "shop/v": ["b"]}
+
+
+def test_a_config_gives_the_settings_and_flags_override_them():
+    file = write("t.csv", "\n".join(["a,b,y", *A_THEN_B]))
+    run("init", file, "-o", "t.toml", "--method", "granularity", "--window", 4, "--batch", 4)
+    assert changes(run("replay", file, "--json", "--config", "t.toml")) == [(4, ["a"]), (8, ["b"])]
+    assert run("replay", file, "--json", "--config", "t.toml", "--window", 6).summary["rows"] == 6
+
+
+def test_bad_rows_are_named_and_counted_and_the_rest_go_on():
+    rows = ["0.5,n", "oops,y", "1.5,y,extra", *["1.5,y"] * 3]
+    outcome = replay("a,y", rows, "--numeric", "a")
+    assert (outcome.summary["seen"], outcome.summary["rejected"]) == (4, 2)
+    assert "row 3 is left out: 'a': 'oops' is not a number" in outcome.err
+    assert "row 4 is left out: it has 3 cells, the header 2" in outcome.err
+
+
+def test_many_bad_rows_are_summed_up():
+    outcome = replay("a,y", ["0.5,n", "oops,y"] * 50, "--numeric", "a")
+    assert outcome.err.count("is left out") == 20
+    assert "50 rows are left out in all" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("wrong", "method", "advised"),
+    [(0.05, "granularity", True), (0.05, "robust", False), (0, "granularity", False)],
+)
+def test_noise_under_an_exact_method_points_to_robust(wrong, method, advised):
+    file = write("t.csv", csv_text(loans(1000, wrong)))
+    assert ("--method robust" in run("replay", file, "--method", method).err) == advised
+
+
+def test_the_report_is_one_page_in_which_names_stay_text():
+    outcome = replay("</script><b>,b,y", A_THEN_B, "--batch", 4, "--report", "out.html")
+    page = Path("out.html").read_text()
+    assert outcome.summary["time"] in page
+    assert "</script><b>" not in page
