@@ -1,0 +1,83 @@
+"""The real commands, with a trap at each step of the commit order.
+
+A file named STEP.KILL or STEP.STOP in the rig's folder makes the next process that reaches the
+step remove the file and send itself that signal.
+"""
+
+import gc
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+from multiprocessing import parent_process
+from pathlib import Path
+
+
+from stream_reduct.commands.main import main
+from stream_reduct.store import lease
+from stream_reduct.store.lease import Lease
+from stream_reduct.store.log import Log
+from stream_reduct.store.state import State
+from stream_reduct.worker import fetching, reduction
+from stream_reduct.worker.publisher import Publisher
+from stream_reduct.worker.rejects import Rejects
+
+# For each method: the steps before and after it, and which of its calls count.
+_TRAPS = [
+    (Rejects, "send", None, "dead-letters-sent", lambda *_: True),
+    (Log, "append", "decoded", "appended", lambda _, block, *__: block),
+    (Lease, "commit", "reduced", "committed", lambda *arguments: arguments[-1]),
+    (Publisher, "_note_delivery", None, "in-transaction", lambda *_: True),
+    (Lease, "acknowledge", "published", "acknowledged", lambda events, _: events),
+    (Lease, "_write", None, "snapshot-drafted", lambda body, *_: body == lease._EXTEND_DRAFT),
+    (Lease, "_write", None, "snapshot-installed", lambda body, *_: body == lease._INSTALL_DRAFT),
+    (State, "promote", "rebuilt", "promoted", lambda *_: True),
+]
+
+
+def run(arguments, log, poll_seconds=None):
+    """The body of a forked process."""
+    with log.open("ab") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    signal.signal(signal.SIGUSR1, lambda *_: _count_objects(log.with_suffix(".objects")))
+    for trap in _TRAPS:
+        _set_trap(log.parent, *trap)
+    reduction._LEAST_LOG_BYTES = 400_000  # So that faults often meet a snapshot.
+    fetching._POLL_SECONDS = poll_seconds or fetching._POLL_SECONDS
+    sys.exit(main(arguments))
+
+
+def _set_trap(folder, owner, name, before, after, counts):
+    method = getattr(owner, name)
+
+    def trapped(self, *arguments):
+        armed = counts(*arguments)
+        if armed and before:
+            _spring(folder, before)
+        result = method(self, *arguments)
+        if armed:
+            _spring(folder, after)
+        return result
+
+    setattr(owner, name, trapped)
+
+
+def _spring(folder, step):
+    for number in signal.SIGKILL, signal.SIGSTOP:
+        with suppress(FileNotFoundError):
+            Path(folder, f"{step}.{number.name.removeprefix('SIG')}").unlink()
+            signal.raise_signal(number)
+
+
+def _count_objects(path):
+    gc.collect()
+    with path.open("a") as counts:
+        print(sys.getallocatedblocks(), file=counts)
+
+
+def _die_with_parent():
+    parent_process().join()
+    os._exit(1)
