@@ -2,16 +2,15 @@
 
 import json
 import random
-from typing import Any, TypedDict
 
 import msgspec
 import pytest
 
-from stream_reduct.reading.fields import ABSENT
+from stream_reduct.reading.fields import Fields
 from stream_reduct.reading.transposing import Transposer
 
 NAMES = ["a", "é", "n"]
-Object = TypedDict("Object", dict.fromkeys(NAMES, Any), total=False)
+FIELDS = Fields(NAMES)
 VALUES = [
     *["", "x", "12345678", "123456789", "1234567890123456", "123456789012345", '\\"', "é:,}]"],
     *[None, True, False, 0, 1, 1.0, -1.5e-7, 10**30, [], [1, {"a": "]"}], {"a": {"b": []}}],
@@ -25,8 +24,8 @@ def columns(messages, max_bytes=1000):
 
 
 def one_by_one(messages):
-    objects = [msgspec.json.decode(each, type=Object) for each in messages]
-    return {name: [repr(each.get(name, ABSENT)) for each in objects] for name in NAMES}
+    objects = [msgspec.json.decode(each, type=FIELDS.type) for each in messages]
+    return {name: [repr(FIELDS.value(each, name)) for each in objects] for name in NAMES}
 
 
 def message(draw):
