@@ -9,6 +9,7 @@ import msgspec
 from typer import Option
 
 from stream_reduct.commands.options import File, FileFlags, Force, Json, TableFlags
+from stream_reduct.config.table import cut_text
 from stream_reduct.errors import InputError
 
 if TYPE_CHECKING:
@@ -85,13 +86,11 @@ def _show(name: str, report: "Report") -> None:
 
 
 def _listed(cuts: tuple[float, ...] | None) -> str:
-    from stream_reduct.preparation.naming import written
-
     if not cuts:
         return "(categories)" if cuts is None else "(none needed)"
     if len(cuts) > CUTS_SHOWN:
-        return ", ".join([*map(written, cuts[: CUTS_SHOWN - 2]), "...", written(cuts[-1])])
-    return ", ".join(map(written, cuts))
+        return ", ".join([*map(cut_text, cuts[: CUTS_SHOWN - 2]), "...", cut_text(cuts[-1])])
+    return ", ".join(map(cut_text, cuts))
 
 
 def _warn(report: "Report") -> None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Annotated, Literal
 
@@ -34,6 +35,22 @@ def milliseconds(duration: str) -> int:
     if match is None:
         raise InputError(f"{duration!r} is not a duration such as '90s', '15m', '12h' or '7d'")
     return int(match[1]) * _UNIT_MILLISECONDS[match[2]]
+
+
+def cut_text(cut: float) -> str:
+    return repr(cut).removesuffix(".0")
+
+
+def interval_names(cuts: Sequence[float]) -> list[str]:
+    """The intervals between cuts, lowest first. No name begins as a spreadsheet formula does.
+
+    >>> interval_names([-2.5, 40.0]), interval_names([])
+    (['<-2.5', '[-2.5, 40)', '>=40'], ['any'])
+    """
+    if not cuts:
+        return ["any"]
+    ends = [cut_text(cut) for cut in cuts]
+    return [f"<{ends[0]}", *(f"[{low}, {high})" for low, high in pairwise(ends)), f">={ends[-1]}"]
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):

@@ -41,7 +41,7 @@ def classes_of(columns: Iterable[Column], rows: int) -> Slots:
 
 def leaders(classes: Slots) -> Flags:
     """Which rows are the first of their class."""
-    return np.equal(classes, np.arange(len(classes)))  # type: ignore[no-any-return]
+    return np.equal(classes, np.arange(len(classes)))
 
 
 def unsettled(classes: Slots, labels: Column) -> Flags:

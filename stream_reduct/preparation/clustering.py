@@ -20,7 +20,7 @@ def cluster_cuts(points: Points, cuts: Cuts) -> Cuts:
     starts = np.flatnonzero(np.diff(mixed.groups[order], prepend=-1, append=-1))
     is_start = np.zeros(len(order) + 1, np.bool_)
     is_start[starts] = True
-    large = [starts[group : group + 2] for group in np.flatnonzero(np.diff(starts) > BLOCK_ROWS)]
+    large = [(starts[at], starts[at + 1]) for at in np.flatnonzero(np.diff(starts) > BLOCK_ROWS)]
     while large:
         start, stop = large.pop()
         if stop - start > BLOCK_ROWS:

@@ -8,7 +8,7 @@ import numpy as np
 from stream_reduct.config.table import Numeric, TableConfig
 from stream_reduct.core.kernel import Codes, Numbers
 from stream_reduct.errors import InputError
-from stream_reduct.reading.categories import Coder
+from stream_reduct.reading.categories import categories_of
 from stream_reduct.reading.columns import Column, Faults, numbers_of
 from stream_reduct.reading.values import brief
 
@@ -54,7 +54,7 @@ def code_table(columns: Mapping[str, Column], config: TableConfig) -> CodedTable
 
 def _code_categories(column: Column, faults: Faults) -> tuple[Codes, list[str]]:
     # Sorted, so that no result depends on the kind of frame that held the column.
-    codes, texts = Coder().code(column, faults)
+    codes, texts = categories_of(column, faults)
     codes = codes.astype(np.intp)
     used = sorted({texts[code] for code in np.flatnonzero(np.bincount(codes)).tolist()} - {""})
     code_of = {text: code for code, text in enumerate(used, 1)}

@@ -11,11 +11,11 @@ import polars as pl
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stream_reduct.config.table import Numeric, TableConfig
+from stream_reduct.config.table import Numeric, TableConfig, interval_names
 from stream_reduct.core.partition import NO_LABEL
 from stream_reduct.errors import InputError
 from stream_reduct.preparation.coding import CodedTable, code_table
-from stream_reduct.preparation.naming import cut_between, interval_names, unknown_name
+from stream_reduct.preparation.naming import cut_between, unknown_name
 from stream_reduct.preparation.spreadsheet import csv_text
 from stream_reduct.preparation.steps import Entropy, Outcome, run_steps
 from stream_reduct.reading.batch import Batch, column_of

@@ -54,7 +54,7 @@ def _find_donors(
         runs[0, 0], runs[0, 1], count = 0, len(donors), 1
         for depth in range(len(keys)):
             key, kept = keys[depth], 0
-            wanted = np.intp(key[takers[position]])
+            wanted = int(np.intp(key[takers[position]]))
             for run in range(count if wanted else 0):
                 start = _first_above(key, donors, runs[run, 0], runs[run, 1], wanted - 1)
                 stop = _first_above(key, donors, start, runs[run, 1], wanted)

@@ -1,7 +1,6 @@
-"""Cuts as short numbers, and intervals as text."""
+"""Cuts as short numbers, and a name for the cells that stay unknown."""
 
-from collections.abc import Collection, Sequence
-from itertools import pairwise
+from collections.abc import Collection
 
 from stream_reduct.reading.cuts import shortest_between
 
@@ -16,22 +15,6 @@ def cut_between(low: float, high: float) -> float:
     if high - low == 1 or not low <= lower < upper <= high:
         return shortest_between(low, high)
     return shortest_between(lower, upper)
-
-
-def written(cut: float) -> str:
-    return repr(cut).removesuffix(".0")
-
-
-def interval_names(cuts: Sequence[float]) -> list[str]:
-    """None begins as a formula does.
-
-    >>> interval_names([-2.5, 40.0]), interval_names([])
-    (['<-2.5', '[-2.5, 40)', '>=40'], ['any'])
-    """
-    if not cuts:
-        return ["any"]
-    ends = [written(cut) for cut in cuts]
-    return [f"<{ends[0]}", *(f"[{low}, {high})" for low, high in pairwise(ends)), f">={ends[-1]}"]
 
 
 def unknown_name(taken: Collection[str]) -> str:

@@ -44,7 +44,7 @@ def _needed(order: np.ndarray, places: Slots, others: Slots, verdicts: Slots) ->
     for row in order:
         below = latest[others[row]] - 1
         if below >= 0 and verdicts[below] != verdicts[row] and places[below] >= run_start:
-            run_start = places[row]
+            run_start = int(places[row])
             needed[run_start] = True
         latest[others[row]] = row + 1
     return needed

@@ -31,8 +31,8 @@ def strongest_cuts(points: Points, candidates: Cuts) -> Cuts:
     places = np.take_along_axis(places, orders, 1)
     rows = np.arange(len(groups))
     sizes = np.arange(len(groups) + 1)
-    entropy_steps = np.diff((sizes * np.log2(np.maximum(sizes, 1)) * _BIT).astype(np.int64))
-    conflict_steps = np.diff(sizes * sizes)
+    entropy_steps = np.diff(np.rint(sizes * np.log2(np.maximum(sizes, 1)) * _BIT)).astype(np.int64)
+    conflict_steps: Whole = np.diff(sizes * sizes)
 
     chosen, count = np.zeros_like(candidates), 0
     while len(rows):

@@ -10,7 +10,6 @@ from stream_reduct.core.kernel import Codes, Numbers
 from stream_reduct.core.partition import NO_LABEL
 from stream_reduct.preparation.classes import (
     Column,
-    Flags,
     classes_of,
     conflict_verdicts,
     entropy,
@@ -101,7 +100,7 @@ def run_steps(codes: Codes, labels: Codes, values: Mapping[int, Numbers]) -> Out
 
 def _points(codes: Codes, numeric: list[int], verdicts: Column) -> Points:
     numbers = codes[numeric]
-    unknown: list[Flags] = [each == 0 for each in numbers if not each.all()]
+    unknown: list[Column] = [np.minimum(each, 1) for each in numbers if not each.all()]
     groups = classes_of([*np.delete(codes, numeric, 0), *unknown], codes.shape[1])
     return Points.contested(np.maximum(numbers, 1).astype(np.int32) - 1, groups, verdicts)
 

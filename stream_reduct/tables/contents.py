@@ -1,12 +1,11 @@
 """The rows of one table as they come and go, whatever the method makes of them."""
 
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.config.table import Categorical, Numeric, TableConfig
+from stream_reduct.config.table import Categorical, Numeric, TableConfig, interval_names
 from stream_reduct.core.compaction import compact
 from stream_reduct.core.kernel import Counts, Slots
 from stream_reduct.core.method import Method
@@ -189,5 +188,4 @@ def _attribute(config: TableConfig, name: str, attribute: Categorical | Numeric)
 
 
 def _intervals(attribute: Numeric) -> list[str]:
-    bounds = pairwise((-np.inf, *(attribute.cuts or ()), np.inf))
-    return ["", *(f"[{low:.15g}, {high:.15g})" for low, high in bounds)]
+    return ["", *interval_names(attribute.cuts or ())]
