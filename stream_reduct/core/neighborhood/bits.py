@@ -26,6 +26,7 @@ Bits = Any
 
 _WORD = ir.IntType(WORD_BITS)
 _VECTOR = ir.VectorType(_WORD, TILE_WORDS)
+_WHOLE = ir.IntType(TILE)
 
 
 def empty_sets(*shape: int) -> Words:
@@ -117,6 +118,19 @@ def is_empty(builder: Any, bits: Any) -> Any:
 def size(builder: Any, bits: Any) -> Any:
     counts = _call(builder, f"llvm.ctpop.v{TILE_WORDS}i64", _VECTOR, bits)
     return _call(builder, f"llvm.vector.reduce.add.v{TILE_WORDS}i64", _WORD, counts)
+
+
+@_operation(types.int64)
+def first(builder: Any, bits: Any) -> Any:
+    """The first row of a set that is not empty."""
+    return builder.trunc(builder.cttz(builder.bitcast(bits, _WHOLE), cgutils.true_bit), _WORD)
+
+
+@_operation(_BITS)
+def rest(builder: Any, bits: Any) -> Any:
+    """The set without its first row."""
+    less_one = builder.sub(builder.bitcast(bits, _WHOLE), _WHOLE(1))
+    return builder.and_(bits, builder.bitcast(less_one, _VECTOR))
 
 
 @_operation(types.uint64)

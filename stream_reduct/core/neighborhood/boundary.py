@@ -1,12 +1,14 @@
 """Where nearness ends. Every path decides it here."""
 
 from fractions import Fraction
-from math import copysign
 from sys import float_info
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Numbers, inlined, kernel
+from stream_reduct.core.kernel import Numbers
+from stream_reduct.core.neighborhood.compiling import part
 
 # Binary floats miss decimals: 1000000.3 - 1000000.1 is 0.20000000007. That error grows with the
 # values, so the allowance does too. It is two to four units in their last place.
@@ -23,24 +25,23 @@ def reach_of(radius: float, low: float, high: float) -> float:
     return float(min(exact, Fraction(float_info.max)))
 
 
-@inlined
-def horizon(value: float, reach: float) -> float:
-    """The highest number that is near `value`. The index relies on its never falling."""
-    allowance = _ALLOWANCE if reach > 0 else 0.0
-    return value * (1 + copysign(allowance, value)) + reach * (1 + allowance)
+@part
+def horizon(value: Any, reach: Any) -> Any:
+    """The highest number that is near `value`. The index relies on its never falling.
+
+    This and `apart` take numbers in a kernel and arrays outside one.
+    """
+    allowance = _ALLOWANCE * (reach > 0)
+    return value * (1 + np.copysign(allowance, value)) + reach * (1 + allowance)
 
 
-@inlined
-def apart(value: float, other: float, reach: float) -> bool:
+@part
+def apart(value: Any, other: Any, reach: Any) -> Any:
     """A missing value is NaN, which fails both comparisons and so is near everything."""
     return (other > horizon(value, reach)) | (value > horizon(other, reach))
 
 
-@kernel
-def apart_by_attribute(left: Numbers, right: Numbers, reaches: Numbers) -> np.ndarray:
+@np.errstate(over="ignore")
+def apart_by_attribute(left: Numbers, right: Numbers, reaches: Numbers) -> NDArray[np.bool_]:
     """Compare values of shape (attributes, pairs)."""
-    result = np.empty(left.shape, np.bool_)
-    for attribute, reach in enumerate(reaches):
-        for pair in range(left.shape[1]):
-            result[attribute, pair] = apart(left[attribute, pair], right[attribute, pair], reach)
-    return result
+    return np.asarray(apart(left, right, reaches[:, None]))

@@ -7,7 +7,7 @@ and the rows of a label are found by a few intersections, however many labels th
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Slots, Words, grown, inlined, kernel
+from stream_reduct.core.kernel import Slots, Words, grown, kernel
 from stream_reduct.core.layout import WORD_BITS
 from stream_reduct.core.neighborhood.bits import (
     TILE,
@@ -19,6 +19,7 @@ from stream_reduct.core.neighborhood.bits import (
     size,
     without,
 )
+from stream_reduct.core.neighborhood.compiling import part
 
 
 def written(sets: Words, positions: Slots, numbers: NDArray[np.integer]) -> Words:
@@ -40,12 +41,21 @@ def _write(sets: Words, positions: Slots, numbers: NDArray[np.int64]) -> None:
             sets[place] |= np.uint64((numbers[row] >> digit & 1) << bit)
 
 
-@inlined
+@part
 def _digit(sets: Words, digit: int, tile: int) -> Bits:
     return load(sets, digit * sets.shape[1] + tile)
 
 
-@inlined
+@part
+def number_at(sets: Words, position: int) -> int:
+    tile, word, bit = position // TILE, position % TILE // WORD_BITS, position % WORD_BITS
+    number = 0
+    for digit in range(len(sets)):
+        number |= int(np.int64(sets[digit, tile, word]) >> bit & 1) << digit
+    return number
+
+
+@part
 def not_zero(sets: Words, tile: int) -> Bits:
     rows = _digit(sets, 0, tile)
     for digit in range(1, len(sets)):
@@ -53,7 +63,7 @@ def not_zero(sets: Words, tile: int) -> Bits:
     return rows
 
 
-@inlined
+@part
 def equal_to(sets: Words, tile: int, rows: Bits, number: int) -> Bits:
     for digit in range(len(sets)):
         ones = _digit(sets, digit, tile)
@@ -61,9 +71,9 @@ def equal_to(sets: Words, tile: int, rows: Bits, number: int) -> Bits:
     return rows
 
 
-@inlined
+@part
 def total(sets: Words, tile: int, rows: Bits) -> int:
-    result = size(both(rows, _digit(sets, 0, tile)))
+    result: int = size(both(rows, _digit(sets, 0, tile)))
     for digit in range(1, len(sets)):
         ones = both(rows, _digit(sets, digit, tile))
         if not is_empty(ones):  # Most rows of most tables occur once.

@@ -7,14 +7,16 @@ and not in the second needs its value compared. The cuts affect speed alone, nev
 
 import numpy as np
 
-from stream_reduct.core.kernel import Numbers, Slots, Words, grown, inlined, kernel
+from stream_reduct.core.kernel import Numbers, Slots, Words, grown, kernel
 from stream_reduct.core.layout import WORD_BITS
 from stream_reduct.core.neighborhood.bits import TILE, TILE_WORDS, empty_sets
 from stream_reduct.core.neighborhood.boundary import apart_by_attribute, horizon
+from stream_reduct.core.neighborhood.compiling import part
 from stream_reduct.core.neighborhood.digits import written
 from stream_reduct.core.rows import Rows
 
-_BUCKETS = 64
+_BUCKET_BITS = 6
+_BUCKETS = 1 << _BUCKET_BITS
 _SAMPLE_ROWS = 2048
 _CELLS_AT_ONCE = 1 << 18
 
@@ -54,7 +56,7 @@ class Index:
         self.slots = np.zeros(tiles * TILE, np.int32)
         self.labels, self.weights = empty_sets(2, 1, tiles)
         self.buckets = np.zeros((tiles * TILE, len(sample)), np.uint8)
-        self.values = np.zeros((tiles, len(sample), TILE))
+        self.values = np.zeros((tiles * TILE, len(sample)))
         self.maybe, self.surely = empty_sets(2, tiles, self.first_set[-1])
         self._places = np.zeros(len(rows), np.int32)  # 1 + each slot's position, or 0
         self.take(slots)
@@ -76,6 +78,11 @@ class Index:
             self._append(slots[start : start + step])
         return True
 
+    @property
+    def tiles(self) -> int:
+        """How many hold rows."""
+        return -(-self.size // TILE)
+
     def positions(self, slots: Slots) -> Slots:
         return self._places[slots] - 1
 
@@ -83,17 +90,18 @@ class Index:
         start, self.size = self.size, self.size + len(slots)
         self.slots[start : self.size] = slots
         self._places[slots] = np.arange(start, self.size) + 1
+        self.values[start : self.size] = values_of(self.rows, slots).T
         _enter(
-            values_of(self.rows, slots), start, self.reaches, self._bounds, self.first_set,
-            self.values, self.buckets, self.maybe, self.surely,
+            start, self.size, self.values, self.reaches, self._bounds, self.first_set,
+            self.buckets, self.maybe, self.surely,
         )  # fmt: skip
 
 
 def _buckets(sample: Numbers, *, whole: bool) -> Numbers:
     """The lowest and highest value of each bucket. Together they cover all numbers."""
     known = np.sort(sample[~np.isnan(sample)])
-    quantiles = known[np.arange(_BUCKETS - 2) * len(known) // (_BUCKETS - 2)] if len(known) else []
-    starts, repeats = np.unique(quantiles, return_counts=True)
+    ranks = np.arange(_BUCKETS - 2) * len(known) // (_BUCKETS - 2)
+    starts, repeats = np.unique(known[ranks] if len(known) else known, return_counts=True)
     # A common value gets a bucket to itself, in which "may" and "surely" are the same.
     common = starts[repeats > 1]
     starts = np.union1d(starts, common + 1 if whole else np.nextafter(common, np.inf))
@@ -101,66 +109,61 @@ def _buckets(sample: Numbers, *, whole: bool) -> Numbers:
     return np.array([np.append(-np.inf, starts), np.append(ends, np.inf)])
 
 
-@inlined
-def _count_below(bounds: Numbers, row: int, value: float) -> np.uint64:
-    """A binary search with no branch to mispredict. The last bound is always infinite."""
+@part
+def _count_below(limits: Numbers, value: float) -> np.uint64:
+    """A binary search with no branch to mispredict. The last limit is always infinite."""
     count = np.uint64(0)
-    for step in (32, 16, 8, 4, 2, 1):
-        count += np.uint64(step * (bounds[row, count + np.uint64(step - 1)] < value))
+    for level in range(_BUCKET_BITS):
+        step = _BUCKETS >> (level + 1)
+        count += np.uint64(step * (limits[count + np.uint64(step - 1)] < value))
     return count
 
 
 @kernel
 def _enter(
-    fresh: Numbers,
     start: int,
+    stop: int,
+    values: Numbers,
     reaches: Numbers,
     bounds: Numbers,
     first_set: np.ndarray,
-    values: Numbers,
     buckets: np.ndarray,
     maybe: Words,
     surely: Words,
 ) -> None:
     # A row is in the sets of a run of buckets. It flips its bit at the run's two ends, and one
     # sweep over the buckets then fills in the runs of a whole word of rows.
-    stop = start + fresh.shape[1]
-    limits = np.empty((4, _BUCKETS))
-    flips = np.empty((2, _BUCKETS + 1), np.uint64)
+    low_horizons, high_horizons = np.empty(_BUCKETS), np.empty(_BUCKETS)
+    may_flips, sure_flips = np.empty(_BUCKETS + 1, np.uint64), np.empty(_BUCKETS + 1, np.uint64)
+    one = np.uint64(1)
     for attribute, reach in enumerate(reaches):
-        first = first_set[attribute]
-        count = first_set[attribute + 1] - first - 1
+        first, highs = first_set[attribute], bounds[attribute, 1]
+        missing = first_set[attribute + 1] - first - 1
         for bucket in range(_BUCKETS):
-            low, high = bounds[attribute, 0, bucket], bounds[attribute, 1, bucket]
-            limits[0, bucket], limits[1, bucket] = np.nextafter(low, -np.inf), high
-            limits[2, bucket], limits[3, bucket] = horizon(low, reach), horizon(high, reach)
+            low_horizons[bucket] = horizon(bounds[attribute, 0, bucket], reach)
+            high_horizons[bucket] = horizon(highs[bucket], reach)
         for word in range(start // WORD_BITS, -(-stop // WORD_BITS)):
-            tile, present = word // TILE_WORDS, np.uint64(0)
-            flips[:] = 0
+            may_flips[:], sure_flips[:] = 0, 0
+            present = may = sure = np.uint64(0)
             for position in range(max(start, word * WORD_BITS), min(stop, (word + 1) * WORD_BITS)):
-                value = values[tile, attribute, position % TILE] = fresh[
-                    attribute, position - start
-                ]
-                bit = np.uint64(1) << np.uint64(position % WORD_BITS)
+                value, bit = values[position, attribute], one << np.uint64(position % WORD_BITS)
                 present |= bit
                 if np.isnan(value):
-                    buckets[position, attribute] = count
-                    flips[0, 0] ^= bit
-                    flips[1, 0] ^= bit
+                    buckets[position, attribute] = missing
+                    may = sure = may | bit
                     continue
-                buckets[position, attribute] = _count_below(limits, 1, value)
+                buckets[position, attribute] = _count_below(highs, value)
                 top = horizon(value, reach)
-                flips[0, _count_below(limits, 3, value)] ^= bit
-                flips[0, _count_below(limits, 1, top) + np.uint64(1)] ^= bit
-                sure_from, sure_to = _count_below(limits, 2, value), _count_below(limits, 1, top)
-                sure_to += np.uint64(limits[1, sure_to] == top)
-                flips[1, sure_from] ^= bit
-                flips[1, max(sure_from, sure_to)] ^= bit
-            may = sure = np.uint64(0)
-            for bucket in range(count):
-                may ^= flips[0, bucket]
-                sure ^= flips[1, bucket]
-                maybe[tile, first + bucket, word % TILE_WORDS] |= may
-                surely[tile, first + bucket, word % TILE_WORDS] |= sure
-            maybe[tile, first + count, word % TILE_WORDS] |= present
-            surely[tile, first + count, word % TILE_WORDS] |= present
+                last, sure_from = _count_below(highs, top), _count_below(low_horizons, value)
+                may_flips[_count_below(high_horizons, value)] ^= bit
+                may_flips[last + one] ^= bit
+                sure_flips[sure_from] ^= bit
+                sure_flips[max(sure_from, last + np.uint64(highs[last] == top))] ^= bit
+            tile, place = word // TILE_WORDS, word % TILE_WORDS
+            for bucket in range(missing):
+                may ^= may_flips[bucket]
+                sure ^= sure_flips[bucket]
+                maybe[tile, first + bucket, place] |= may
+                surely[tile, first + bucket, place] |= sure
+            maybe[tile, first + missing, place] |= present
+            surely[tile, first + missing, place] |= present

@@ -1,21 +1,19 @@
-"""Questions about the near pairs of a table, answered by scans on all cores."""
+"""Questions about the near pairs of a table, answered by scans of its index."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-import numba
 import numpy as np
+from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Counts, Slots
-from stream_reduct.core.neighborhood.bits import TILE, empty_sets
+from stream_reduct.core.kernel import Codes, Counts, Slots
+from stream_reduct.core.neighborhood.bits import TILE
 from stream_reduct.core.neighborhood.digits import written
 from stream_reduct.core.neighborhood.index import Index
-from stream_reduct.core.neighborhood.scan import ALONE, EACH, TOGETHER, Job, scan
-from stream_reduct.core.neighborhood.near import Lookup
+from stream_reduct.core.neighborhood.near import look_up
+from stream_reduct.core.neighborhood.scan import Job, scan
+from stream_reduct.core.neighborhood.singles import pairs_apart
+from stream_reduct.core.neighborhood.weigh import ALONE, EACH, TOGETHER
 from stream_reduct.core.rows import Rows
-
-_VISITS_PER_THREAD = 40_000
-"""Meetings of a query and a tile that repay starting a thread."""
 
 
 class Tally(NamedTuple):
@@ -45,7 +43,23 @@ class Pairs:
         return self._tally(TOGETHER, slots, deltas, base, probes)
 
     def split_by_each(self, slots: Slots, base: list[int], probes: list[int]) -> Tally:
-        return self._tally(EACH, slots, self.rows.weights[slots], base, probes)
+        """What each probe separates. Each pair that any of them does must touch `slots`."""
+        if base:
+            return self._tally(EACH, slots, self.rows.weights[slots], base, probes)
+        live = self.rows.live()
+        index, labels, weights = (
+            self._holding(live),
+            self.rows.labels[live],
+            self.rows.weights[live],
+        )
+        positions = index.positions(live)
+        separated = {
+            probe: pairs_apart(
+                index.values[positions, probe], index.reaches[probe], labels, weights
+            )
+            for probe in probes
+        }
+        return Tally(0, 0, separated, {}, slots)
 
     def split_by_one(self, slots: Slots, base: list[int], probes: list[int]) -> Tally:
         """Like `split_by_each`, for the pairs that exactly one probe separates."""
@@ -63,67 +77,32 @@ class Pairs:
         self, mode: int, slots: Slots, deltas: Counts, base: list[int], probes: list[int]
     ) -> Tally:
         index = self._holding(slots)
+        order = np.argsort(index.positions(slots))
+        slots, deltas, weights = slots[order], deltas[order], self.rows.weights[slots[order]]
         queries = index.positions(slots)
-        order = np.argsort(queries)
-        slots, queries, deltas = slots[order], queries[order], deltas[order]
-        tiles = np.arange(-(-index.size // TILE))
-        weights = self.rows.weights[slots]
         index.weights = written(index.weights, queries, weights)
         before = written(index.weights, queries, weights - deltas)
-        # The most selective attribute goes first, so that a tile runs out of rows soonest.
-        attributes = np.array(base + probes, np.uint64)
-        is_probe = np.arange(len(attributes)) >= len(base)
-        attributes = attributes[np.lexsort((-index.selectivity[attributes], is_probe))]
-        lookup = Lookup(
-            index.maybe,
-            index.surely,
-            index.values,
-            queries.astype(np.uint64),
-            index.buckets[queries].take(attributes, axis=1),
-            attributes,
-            index.first_set[attributes],
-            index.reaches[attributes],
-        )
-        homes, labels = queries // TILE, self.rows.labels[slots].astype(np.int64)
-        starts = np.flatnonzero(np.diff(homes, prepend=-1) | np.diff(labels, prepend=-1))
-        runs = np.column_stack(
-            (starts, np.append(starts, len(queries))[1:], homes[starts], labels[starts])
-        )
-        job = Job(mode, len(base), deltas, runs, index.labels, before, index.weights)
+        runs = _runs(queries // TILE, self.rows.labels[slots])
+        job = Job(mode, deltas, runs, index.labels, before, index.weights)
+        lookup = look_up(index, queries, base, probes)
+        shares = scan(job, lookup, index.tiles)
 
-        threads = min(numba.config.NUMBA_NUM_THREADS, len(tiles))
-        threads = max(1, min(threads, len(tiles) * len(queries) // _VISITS_PER_THREAD))
-        separated = np.zeros((threads, len(attributes) + 16), np.int64)
-        witnesses = np.zeros((threads, len(attributes) + 16, 2), np.int64)
-        unsettled = np.zeros((threads, len(queries)), np.bool_)
+        attributes = lookup.attributes.tolist()
+        excess, conflicts = np.sum([share.together for share in shares], axis=0).tolist()
+        separated = np.sum([share.each for share in shares], axis=0).tolist()
+        witnesses = {
+            attribute: (int(slots[query]), int(index.slots[other]))
+            for share in shares
+            for attribute, (query, other) in zip(attributes, share.witnesses.tolist(), strict=True)
+            if query >= 0
+        }
+        unsettled = slots[np.any([share.unsettled for share in shares], axis=0)]
+        by_probe = dict(zip(attributes[len(base) :], separated[len(base) :], strict=True))
+        return Tally(excess, conflicts, by_probe, witnesses, unsettled)
 
-        def work(part: int) -> None:
-            scan(
-                job,
-                lookup,
-                tiles[part::threads].copy(),
-                separated[part],
-                witnesses[part],
-                unsettled[part],
-                empty_sets(2),
-            )
 
-        # A pool of its own for each scan shares nothing between tables and survives a fork.
-        with ThreadPoolExecutor(threads) as pool:
-            others = pool.map(work, range(1, threads))
-            work(0)
-            list(others)
-        steps = range(len(base), len(attributes)) if mode != TOGETHER else ()
-        return Tally(
-            int(separated[:, len(attributes)].sum()),
-            int(separated[:, len(attributes) + 1].sum()),
-            {int(attributes[step]): int(separated[:, step].sum()) for step in steps},
-            {
-                int(attributes[step]): tuple(
-                    index.slots[witnesses[separated[:, step].argmax(), step]].tolist()
-                )
-                for step in steps
-                if separated[:, step].any()
-            },
-            slots[unsettled.any(axis=0)],
-        )
+def _runs(tiles: Slots, labels: Codes) -> NDArray[np.int64]:
+    """The start, stop, tile and label of each run of queries that share a tile and a label."""
+    starts = np.flatnonzero(np.diff(tiles, prepend=-1) | np.diff(labels, prepend=-1))
+    stops = np.append(starts, len(tiles))[1:]
+    return np.column_stack((starts, stops, tiles[starts], labels[starts]))

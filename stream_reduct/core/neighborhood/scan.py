@@ -5,101 +5,105 @@ That is the block Q and half of Z, so each such pair stands for two ordered ones
 meets at both weights, once each.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Counts, Words, inlined
-from stream_reduct.core.layout import WORD_BITS
+from stream_reduct.core.kernel import Counts, Words
 from stream_reduct.core.neighborhood.bits import (
-    TILE,
     Bits,
     both,
-    either,
+    empty_sets,
     is_empty,
-    lowest,
-    store,
-    used_words,
+    size,
     without,
 )
-from stream_reduct.core.neighborhood.digits import equal_to, not_zero, total
-from stream_reduct.core.neighborhood.near import Lookup, maybe_near, maybe_near_but_for_one, near
+from stream_reduct.core.neighborhood.compiling import bare_kernel, part
+from stream_reduct.core.neighborhood.digits import equal_to, not_zero
+from stream_reduct.core.neighborhood.near import Lookup, maybe_near, maybe_near_but_for_one
+from stream_reduct.core.neighborhood.weigh import ALONE, Sums, Visit, weigh_pairs, weigh_sets
 from stream_reduct.core.partition import NO_LABEL
 
-TOGETHER, EACH, ALONE = range(3)
+_FEW_ROWS = 4
+"""So few are compared with the query one by one, which is quicker than reading more sets."""
+_VISITS_PER_THREAD = 20_000
+"""Meetings of a query and a tile that repay starting a thread."""
+_VISITS_PER_SHARE = 1_000_000
+"""A long scan is cut into shares, which evens out the threads and lets Ctrl-C end it."""
+_PADDING = 16
+"""Spare words, so that two threads' sums never share a cache line."""
 
 
 class Job(NamedTuple):
     mode: int
-    base: int
     deltas: Counts
+    """By query, the change of its weight."""
     runs: NDArray[np.int64]
+    """The start, stop, tile and label of each run of queries that share a tile and a label."""
     labels: Words
     before: Words
     after: Words
+    """As digits: all rows' labels, and their weights before and after the change."""
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-def scan(
-    job: Job, lookup: Lookup, tiles: NDArray[np.int64], sums, witnesses, unsettled, scratch
-) -> None:
-    mode, base, steps = job.mode, job.base, len(lookup.attributes)
+def scan(job: Job, lookup: Lookup, tiles: int) -> list[Sums]:
+    """Scan on all cores. Returns the sums of each share of the tiles."""
+    queries, steps = lookup.buckets.shape
+    threads = min(numba.config.NUMBA_NUM_THREADS, tiles * queries // _VISITS_PER_THREAD)
+    shares = max(1, min(tiles, threads * (1 + tiles * queries // _VISITS_PER_SHARE)))
+
+    def work(share: int) -> Sums:
+        counts = np.zeros(2 + steps + _PADDING, np.int64)
+        sums = Sums(
+            together=counts[:2],
+            each=counts[2 : 2 + steps],
+            witnesses=np.full((steps, 2), -1, np.int64),
+            unsettled=np.zeros(queries, np.bool_),
+            scratch=empty_sets(2),
+        )
+        _scan(job, lookup, np.arange(share, tiles, shares), sums)
+        return sums
+
+    if shares == 1:
+        return [work(0)]
+    # A pool of its own for each scan shares nothing between tables and survives a fork.
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, range(shares)))
+
+
+@bare_kernel
+def _scan(job: Job, lookup: Lookup, tiles: NDArray[np.int64], sums: Sums) -> None:
+    # A tile's sets stay in the cache while all the queries pass.
     for tile in tiles:
-        for side, weights in enumerate((job.before, job.after)):
-            live, labelled = not_zero(weights, tile), not_zero(job.labels, tile)
+        for is_after in range(2):
+            weights = job.after if is_after else job.before
+            live = not_zero(weights, tile)
             for run in range(len(job.runs)):
-                start, stop, home, label = (
-                    job.runs[run, 0],
-                    job.runs[run, 1],
-                    job.runs[run, 2],
-                    job.runs[run, 3],
-                )
-                alike = equal_to(job.labels, tile, live, label)
-                partners = alike if label == NO_LABEL else without(both(live, labelled), alike)
-                if (home < tile if side else home > tile) or is_empty(partners):
+                start, stop, home, label = job.runs[run]
+                if home < tile if is_after else home > tile:
+                    continue
+                partners = _partners(job.labels, tile, live, label)
+                if is_empty(partners):
                     continue
                 for query in range(start, stop):
-                    rows = maybe_near(lookup, tile, query, partners, 0, base)
-                    if mode == ALONE:
-                        rows = maybe_near_but_for_one(lookup, tile, query, rows, base, steps)
+                    rows = maybe_near(lookup, tile, query, partners, 0, lookup.base)
+                    if job.mode == ALONE:
+                        rows = maybe_near_but_for_one(lookup, tile, query, rows)
                     if is_empty(rows):
                         continue
                     times = job.deltas[query] * (1 if home == tile else 2)
-                    for step in range(base):
-                        rows = near(lookup, tile, query, rows, step, scratch)
-                    if mode == TOGETHER:
-                        on_all = maybe_near(lookup, tile, query, rows, base, steps)
-                        for step in range(base, steps):
-                            if is_empty(on_all):
-                                break
-                            on_all = near(lookup, tile, query, on_all, step, scratch)
-                        excess = total(weights, tile, without(rows, on_all))
-                        sums[steps] += times * excess
-                        if label != NO_LABEL:
-                            sums[steps + 1] += times * total(weights, tile, on_all)
-                        unsettled[query] |= excess > 0
-                        continue
-                    if mode == ALONE:
-                        on_all = rows
-                        for step in range(base, steps):
-                            close = near(lookup, tile, query, rows, step, scratch)
-                            rows, on_all = either(close, on_all), both(on_all, close)
-                        rows = without(rows, on_all)
-                    if is_empty(rows):
-                        continue
-                    for step in range(base, steps):
-                        far = without(rows, near(lookup, tile, query, rows, step, scratch))
-                        weight = total(weights, tile, far)
-                        sums[step] += times * weight
-                        unsettled[query] |= weight > 0
-                        if mode == ALONE and weight:
-                            word = lowest(used_words(far))
-                            store(scratch, 0, far)
-                            witnesses[step, 0] = lookup.positions[query]
-                            witnesses[step, 1] = (
-                                tile * TILE
-                                + np.int64(word) * WORD_BITS
-                                + np.int64(lowest(scratch[0, word]))
-                            )
+                    visit = Visit(job.mode, tile, query, label != NO_LABEL, times, weights)
+                    if size(rows) <= _FEW_ROWS:
+                        weigh_pairs(lookup, visit, rows, sums)
+                    else:
+                        weigh_sets(lookup, visit, rows, sums)
+
+
+@part
+def _partners(labels: Words, tile: int, rows: Bits, label: int) -> Bits:
+    """Those of `rows` that count with a row of this label."""
+    alike = equal_to(labels, tile, rows, label)
+    return alike if label == NO_LABEL else without(both(rows, not_zero(labels, tile)), alike)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from stream_reduct.core.neighborhood import pairs
+from stream_reduct.core.neighborhood import scan
 from stream_reduct.core.neighborhood.method import Neighborhood
 from stream_reduct.core.rows import Attribute, Rows
 from tests.reference.nearness import NearTable, less
@@ -131,7 +131,7 @@ def test_small_histories(seed):
 
 @pytest.mark.parametrize("seed", range(100, 108))
 def test_histories_over_several_tiles_and_threads(seed, monkeypatch):
-    monkeypatch.setattr(pairs, "_VISITS_PER_THREAD", 1)
+    monkeypatch.setattr(scan, "_VISITS_PER_THREAD", 1)
     play(seed, attributes=7, batch=600, steps=4)
 
 

@@ -1,0 +1,113 @@
+"""What a query and some rows of one tile add to a scan's sums: by whole sets, or pair by pair."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_reduct.core.kernel import Words
+from stream_reduct.core.neighborhood.bits import (
+    TILE,
+    Bits,
+    both,
+    either,
+    first,
+    is_empty,
+    rest,
+    without,
+)
+from stream_reduct.core.neighborhood.compiling import part
+from stream_reduct.core.neighborhood.digits import number_at, total
+from stream_reduct.core.neighborhood.near import FAR, Lookup, distance, is_apart, maybe_near, near
+
+TOGETHER, EACH, ALONE = range(3)
+"""The modes. Of the pairs that are near on the base, weigh those that the probes separate together,
+those that each probe separates, or those that each probe separates and no other does."""
+
+
+class Visit(NamedTuple):
+    mode: int
+    tile: int
+    query: int
+    labelled: bool
+    times: int
+    """How often each of the query's pairs counts, apart from the other row's weight."""
+    weights: Words
+
+
+class Sums(NamedTuple):
+    """What a scan writes."""
+
+    together: NDArray[np.int64]
+    """The pairs that some probe separates, and the labelled ones that none does."""
+    each: NDArray[np.int64]
+    """By step, the pairs that it separates."""
+    witnesses: NDArray[np.int64]
+    """By step, a query and the position of a row that it separates ALONE."""
+    unsettled: NDArray[np.bool_]
+    """By query, whether it is in a separated pair."""
+    scratch: Words
+
+
+@part
+def weigh_sets(lookup: Lookup, visit: Visit, rows: Bits, sums: Sums) -> None:
+    mode, tile, query, _, _, weights = visit
+    base, steps = lookup.base, len(lookup.attributes)
+    for step in range(base):
+        rows = near(lookup, tile, query, rows, step, sums.scratch)
+
+    if mode == TOGETHER:
+        on_all = maybe_near(lookup, tile, query, rows, base, steps)
+        for step in range(base, steps):
+            if is_empty(on_all):
+                break
+            on_all = near(lookup, tile, query, on_all, step, sums.scratch)
+        left = total(weights, tile, on_all)
+        _add_together(sums, visit, total(weights, tile, rows) - left, left)
+        return
+
+    if mode == ALONE:
+        on_all = rows
+        for step in range(base, steps):
+            close = near(lookup, tile, query, rows, step, sums.scratch)
+            rows, on_all = either(close, on_all), both(on_all, close)
+        rows = without(rows, on_all)
+    if is_empty(rows):
+        return
+    for step in range(base, steps):
+        far = without(rows, near(lookup, tile, query, rows, step, sums.scratch))
+        _add_each(sums, visit, step, total(weights, tile, far))
+        if mode == ALONE and not is_empty(far):
+            sums.witnesses[step, 0], sums.witnesses[step, 1] = query, tile * TILE + first(far)
+
+
+@part
+def weigh_pairs(lookup: Lookup, visit: Visit, rows: Bits, sums: Sums) -> None:
+    mode, tile, query, _, _, weights = visit
+    while not is_empty(rows):
+        other, rows = tile * TILE + first(rows), rest(rows)
+        probes = distance(lookup, query, other)
+        if probes >= FAR or (mode == ALONE and probes != 1):
+            continue
+        weight = number_at(weights, other)
+        if mode == TOGETHER:
+            _add_together(sums, visit, weight * (probes > 0), weight * (probes == 0))
+            continue
+        for step in range(lookup.base, len(lookup.attributes)):
+            far = is_apart(lookup, query, other, lookup.attributes[step])
+            _add_each(sums, visit, step, weight * far)
+            if mode == ALONE and far:
+                sums.witnesses[step, 0], sums.witnesses[step, 1] = query, other
+
+
+@part
+def _add_together(sums: Sums, visit: Visit, separated: int, left: int) -> None:
+    sums.together[0] += visit.times * separated
+    sums.together[1] += visit.times * left * visit.labelled
+    sums.unsettled[visit.query] |= separated > 0
+
+
+@part
+def _add_each(sums: Sums, visit: Visit, step: int, separated: int) -> None:
+    sums.each[step] += visit.times * separated
+    sums.unsettled[visit.query] |= separated > 0
