@@ -6,6 +6,8 @@ reads, however little one of them matters. Where a column is duplicated, either 
 
 import functools
 import itertools
+import os
+import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -62,6 +64,11 @@ class Stream:
         originals = self.concepts[concept].originals
         named = sorted(originals.get(each, each) for each in chosen)
         return named == sorted(self.concepts[concept].true_set)
+
+
+def fresh_seed() -> int:
+    """A new one for every run, unless STREAM_REDUCT_SEED repeats an earlier run."""
+    return int(os.environ.get("STREAM_REDUCT_SEED") or 1000 + secrets.randbelow(10**6))
 
 
 def stream(family: str, seed: int, variant: int, wrong: float, *, gradual: bool) -> Stream:

@@ -9,26 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_reduct.core.kernel import Words, inlined, kernel
-from stream_reduct.core.robust.sample import Grid, Sample
+from stream_reduct.core.robust.sample import ORDERED_ROWS, Grid, Sample, merged
 from stream_reduct.core.robust.score import Integers
 
-ORDERED_ROWS = 19_200
 _ROW_PAIRS = 1024
 _QUESTIONS_IN_PAIRS = 1024
 _QUESTIONS_IN_TRIPLES = 128
 _LEAST_CHI_SQUARE = 20
 
 
-def suggestions(sample: Sample, grid: Grid, classes: Integers) -> list[Grid]:
+def suggestions(sample: Sample, grid: Grid) -> list[Grid]:
     """The grid with the most promising pair added, and with the most promising triple."""
     newest = np.arange(len(sample))[: -ORDERED_ROWS - 1 : -1]
     labels = sample.labels[newest]
     commonest = labels[np.bincount(labels)[labels].argmax()]
-    pairs = newest[_conflicting_pairs(classes[newest], labels == commonest, _ROW_PAIRS)]
+    classes = sample.classes(grid)[newest]
+    pairs = newest[_conflicting_pairs(classes, labels == commonest, _ROW_PAIRS)]
     if pairs.shape[1] < _LEAST_CHI_SQUARE:
         return []
-    others = [each for each in range(len(sample.attributes)) if each not in grid]
-    attributes = [*grid, *others][:_QUESTIONS_IN_PAIRS]
+    attributes = [*grid, *sample.others(grid)][:_QUESTIONS_IN_PAIRS]
     questions, answers = _ask(sample, attributes, pairs.ravel())
     left, right = _bits(answers[:, : pairs.shape[1]]), _bits(answers[:, pairs.shape[1] :])
     found = []
@@ -36,7 +35,7 @@ def suggestions(sample: Sample, grid: Grid, classes: Integers) -> list[Grid]:
         if chi_square >= _LEAST_CHI_SQUARE:
             suggestion = dict(grid)
             for attribute, cuts in (questions[member] for member in members if member >= 0):
-                suggestion[attribute] = tuple(sorted({*suggestion.get(attribute, ()), *cuts}))
+                suggestion[attribute] = merged(suggestion.get(attribute, ()), cuts)
             found.append(suggestion)
     return found
 
@@ -105,7 +104,7 @@ def _ones(word: np.uint64) -> int:
 def _best_parities(
     left: Words, differs: Words, in_triples: int
 ) -> list[tuple[tuple[int, int, int], float]]:
-    """The pair (its third member is -1) and the triple of questions with the highest McNemar statistic."""
+    """The pair (with -1 as its third) and the triple that do best in McNemar's test."""
     count, width = left.shape
     best = [((-1, -1, -1), 0.0), ((-1, -1, -1), 0.0)]
     for first in range(count):

@@ -6,39 +6,49 @@ their class's shares finds such an attribute with far fewer rows (the Mantel-Hae
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stream_reduct.core.kernel import kernel
 from stream_reduct.core.robust.sample import Cuts, Grid, Sample
-from stream_reduct.core.robust.score import NAT, Integers, sort_rows
+from stream_reduct.core.robust.score import NAT, Integers
 
 _LEAST_LABEL_SHARE = 0.01  # Bounds the work. A rarer label still shows in the others' absence.
+_MUCH_DOUBT = 1.3
 
 
-class Leanings:
-    """What a grid leaves unexplained."""
+class Leaning(NamedTuple):
+    evidence: int
+    cuts: Cuts
+    """For a number, the cut at which it shows."""
 
-    def __init__(self, sample: Sample, grid: Grid) -> None:
-        self._sample = sample
-        classes = sample.grouped(grid).classes
-        self._classes = (np.cumsum(np.bincount(classes) > 0) - 1)[classes]
-        self._sizes = np.bincount(self._classes)
-        tested = np.bincount(sample.labels) >= _LEAST_LABEL_SHARE * len(sample)
-        width = np.count_nonzero(tested) + 1
-        self._labels = (np.cumsum(tested) * tested)[sample.labels]  # 0 for all the untested.
-        counts = np.bincount(self._classes * width + self._labels, minlength=len(self._sizes) * width)
-        self._shares = counts.reshape(-1, width) / self._sizes[:, None]
 
-    def of(self, attribute: int) -> tuple[int, Cuts]:
-        """The evidence that the attribute matters, and where to cut it if it is a number."""
-        ordered = bool(self._sample.attributes[attribute].intervals)
-        nats, cut = _strongest(
-            *sort_rows(self._sample.column(attribute)), ordered,
-            self._classes, self._labels, self._sizes, self._shares,
-        )  # fmt: skip
-        return round(nats * NAT), (cut,) if ordered else ()
+def leanings(sample: Sample, grid: Grid, attributes: list[int]) -> dict[int, Leaning]:
+    """For each attribute, the evidence that it matters for what the grid leaves unexplained."""
+    classes = sample.classes(grid)
+    classes = (np.cumsum(np.bincount(classes) > 0) - 1)[classes]
+    sizes = np.bincount(classes)
+    tested = np.bincount(sample.labels) >= _LEAST_LABEL_SHARE * len(sample)
+    width = np.count_nonzero(tested) + 1
+    labels = (np.cumsum(tested) * tested)[sample.labels]  # 0 for all the untested.
+    counts = np.bincount(classes * width + labels, minlength=len(sizes) * width)
+    shares = counts.reshape(-1, width) / sizes[:, None]
+    found = {}
+    for each in attributes:
+        ordered = bool(sample.attributes[each].intervals)
+        nats, cut = _strongest(*sample.sorted_by(each), ordered, classes, labels, sizes, shares)
+        found[each] = Leaning(round(nats * NAT), (cut,) if ordered and cut else ())
+
+    # Where a few classes hold most of the doubt, the others' noise drowns what shows there.
+    doubt = (1 - (counts.reshape(-1, width) ** 2).sum(axis=1) / sizes**2)[classes]
+    if (doubtful := doubt > _MUCH_DOUBT * np.median(doubt)).any():
+        corner = sample.part(doubtful)
+        base = max(corner.score(grid), -corner.uncertainty - corner.price_of_cuts(grid))
+        for each, (total, cuts) in zip(attributes, corner.splits(grid, attributes), strict=True):
+            found[each] = max(found[each], Leaning(total - base, cuts))
+    return found
 
 
 @kernel

@@ -1,39 +1,37 @@
-"""When to look for a change, when to search, and what to announce."""
-
-import math
+"""Keeping the selection current, and announcing only the changes that are ripe."""
 
 import msgspec
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from stream_reduct.core.classes import Classes
 from stream_reduct.core.kernel import Counts, Slots
 from stream_reduct.core.method import Memo, Method
 from stream_reduct.core.partition import NO_LABEL
 from stream_reduct.core.results import Evidence
-from stream_reduct.core.robust import score
-from stream_reduct.core.robust.interactions import ORDERED_ROWS
-from stream_reduct.core.robust.sample import Grid, Sample
-from stream_reduct.core.robust.search import Search
+from stream_reduct.core.robust.change import rows_of_even_worth, rows_since_change
+from stream_reduct.core.robust.sample import ORDERED_ROWS, Cuts, Grid, Sample, whole_table
+from stream_reduct.core.robust.schedule import EARLY, MATURE, Schedule
+from stream_reduct.core.robust.score import NAT
+from stream_reduct.core.robust.search import fitted
+from stream_reduct.core.robust.selection import OPEN, PROVISIONAL, SETTLED, Selection, holds, select
 from stream_reduct.core.rows import Rows
 
-_EARLY = 1100
-_MATURE = 4400
-_SCAN_EVERY = 500
-_CHANGE_PRICE = 20 * score.NAT
+_SURE_NATS = 40
+"""An attribute that should show this much evidence is not overlooked by chance."""
 
 
 class State(Struct):
+    """An adopted set comes with nothing but `reduct`."""
+
     reduct: list[int]
-    cuts: list[tuple[int, ...]] = []
+    cuts: list[Cuts] = []
     worth: list[float] = []
+    uncertainty: float = 0
+    """In nats, that of the labels on which `worth` was measured."""
     basis: int = 0
-    age: int = 0
-    unscanned: int = 0
-    wait: int = 0
-    seen: int = 0
-    began: int = 0
-    hush: int = 0
+    """The size of the largest sample that gave the present set."""
+    schedule: Schedule = field(default_factory=Schedule)
 
 
 class Robust(Method):
@@ -41,126 +39,108 @@ class Robust(Method):
 
     def __init__(self, rows: Rows, memo: Memo) -> None:
         super().__init__(rows, memo)
-        self.state = msgspec.convert(memo, State)
+        self._state = msgspec.convert(memo, State)
+        self._schedule = self._state.schedule
         self._evidence: Evidence | None = None
         self._classes = Classes(self.rows, self.reduct)
 
     def count(self, slots: Slots, deltas: Counts) -> None:
-        rows, state = self.rows, self.state
         self._classes.follow(slots, deltas)
-        arrived = int(deltas[(deltas > 0) & (rows.labels[slots] != NO_LABEL)].sum())
-        state.age += arrived
-        state.unscanned += arrived
-        state.wait -= arrived
-        state.hush -= arrived
+        labelled = deltas[self.rows.labels[slots] != NO_LABEL]
+        arrived = int(np.count_nonzero(labelled > 0))
+        self._schedule.advance(arrived, left=len(labelled) - arrived)
 
     def settle(self, recent: Slots, seen: int) -> None:
-        state = self.state
+        schedule, held = self._schedule, len(recent)
         self._evidence = None
-        if not len(recent):
+        if not held:
             return
-        if not state.basis:
-            state.age = max(state.age, len(recent))
-            state.unscanned = 0
-            self._review(recent if self.reduct else self._all_rows(recent))
-            state.seen = seen
-            return
-        if state.unscanned >= min(_SCAN_EVERY, len(recent) // 4):
-            watched = recent[-min(state.age, _MATURE + state.unscanned) :]
-            if rows := self._rows_since_change(watched):
-                state.age, state.wait = rows, min(_EARLY, len(recent)) - rows
-                state.began = max(0, seen - rows * (seen - state.seen) // max(state.unscanned, 1))
-            state.unscanned, state.seen = 0, seen
-        if state.wait <= 0 and state.hush <= 0:
-            self._review(recent[-state.age :])
+        if not self._state.basis:
+            schedule.age = schedule.unreviewed = self.rows.labelled
+            if not self.reduct:
+                # A first batch may be a whole file, in an order that means nothing.
+                sample = Sample(self.rows, whole_table(self.rows, recent))
+                self._conclude(sample, select(sample, {}, OPEN), seen)
+                return
+        elif (rows := schedule.rows_to_scan(held)) and not self._is_flawless():
+            watched = Sample(self.rows, recent[-rows:])
+            if (since := rows_since_change(watched, self._grid())) < len(watched):
+                schedule.notice_change(since, held)
+        while rows := schedule.rows_to_review(held):
+            self._review(recent[-rows:], held, seen)
 
     def costs(self) -> tuple[int, int]:
         return self._classes.conflicts, self.rows.partition.conflicts
 
     def significance(self) -> list[float]:
-        return self.state.worth or [0.0] * len(self.reduct)
+        return self._state.worth or [0.0] * len(self.reduct)
 
     def evidence(self) -> Evidence | None:
         return self._evidence
 
     def memo(self) -> Memo:
-        return msgspec.structs.asdict(self.state)
+        memo: Memo = msgspec.to_builtins(self._state)
+        return memo
 
     def _grid(self) -> Grid:
-        return dict(zip(self.reduct, self.state.cuts or [()] * len(self.reduct), strict=True))
+        return dict(zip(self.reduct, self._state.cuts or [()] * len(self.reduct), strict=True))
 
-    def _all_rows(self, recent: Slots) -> Slots:
-        rows = self.rows
-        older = rows.weights - np.bincount(recent, minlength=len(rows))
-        older[rows.labels[: len(rows)] == NO_LABEL] = 0
-        return np.concatenate([np.repeat(np.arange(len(rows), dtype=np.int32), older), recent])
+    def _is_flawless(self) -> bool:
+        """Whether one rule over the present categories fits every row, old and new."""
+        return not self._classes.conflicts and not any(self._state.cuts)
 
-    def _rows_since_change(self, slots: Slots) -> int:
-        grouping = Sample(self.rows, slots).grouped(self._grid())
-        _, cuts = score.best_cuts(grouping, np.arange(len(slots)), _CHANGE_PRICE)
-        if not cuts:
-            alike = np.bincount(grouping.cells)[grouping.cells]
-            most = np.zeros(len(slots) + 1, np.int64)
-            np.maximum.at(most, grouping.classes, alike)
-            usual = (alike == most[grouping.classes]).astype(np.uint32)
-            _, cuts = score.best_cuts(score.one_class(usual), np.arange(len(slots)), 15 * score.NAT)
-        return len(slots) - cuts[-1] if cuts else 0
-
-    def _review(self, slots: Slots) -> None:
-        state, before = self.state, self._grid()
-        search = Search(Sample(self.rows, slots), before, wary=state.basis >= _MATURE and state.age > 2 * _MATURE - 500)
-        fit = search.best(before, afresh=True)
-        worth = search.worth(fit)
-        grid, more = search.leaning(fit.grid)
-        worth |= more
-        if state.basis and len(slots) > 1.3 * _EARLY and (rows := steady_rows(search.sample, grid)) < len(slots):
-            state.age = max(rows, _EARLY)
-            return self._review(slots[-state.age :])
-        grid = {each: grid[each] for each in [*before, *grid] if each in grid}
-        fit = fit._replace(grid=grid)
-        if len(slots) < state.basis and grid.keys() < before.keys() and all(
-            nats * len(slots) / state.basis < 40 for each, nats in zip(before, state.worth) if each not in grid):
-            state.wait = _MATURE - state.age if state.age < _MATURE else _MATURE
+    def _review(self, slots: Slots, held: int, seen: int) -> None:
+        """Ends in a conclusion, or else in noticing a change among these rows."""
+        schedule, grid = self._schedule, self._grid()
+        if schedule.glances > 0 and grid and holds(Sample(self.rows, slots[-EARLY:]), grid):
+            schedule.note_glance(seen)
             return
-        if fit.grid.keys() != before.keys():
-            gone = dict(zip(before, self.significance(), strict=True))
-            changes = {each: worth[each] for each in fit.grid if each not in before}
-            changes |= {each: -gone[each] for each in before if each not in fit.grid}
-            self._evidence = Evidence(
-                {self.rows.attributes[each].name: round(nats, 1) for each, nats in changes.items()},
-                explained_before=round(search.explained(search.fit(before)), 4),
-                explained_after=round(search.explained(fit), 4),
-                rows=len(slots),
-                began=state.began,
-            )
-            if state.basis and state.age < _MATURE and state.began:
-                state.hush = _MATURE - _EARLY
-            self.reduct = state.reduct = list(fit.grid)
-            self._classes = Classes(self.rows, self.reduct)
-        state.cuts = [fit.grid[each] for each in self.reduct]
-        state.worth = [round(worth[each], 1) for each in self.reduct]
-        state.basis = len(slots)
-        milestone = _MATURE * 4.0 ** (math.floor(math.log(state.age / _MATURE, 4)) + 1)
-        state.wait = (
-            min(math.ceil(milestone) - state.age, self.recent_rows)
-            if state.age < _MATURE
-            else _MATURE
+        sample = Sample(self.rows, slots)
+        stance = (
+            SETTLED if schedule.is_settled else PROVISIONAL if schedule.is_provisional else OPEN
+        )
+        selection = select(sample, grid, stance)
+        even = rows_of_even_worth(sample, selection.grid) if len(sample) > EARLY else len(sample)
+        if even < len(sample):
+            schedule.notice_change(even, held)
+        else:
+            self._conclude(sample, selection, seen)
+
+    def _conclude(self, sample: Sample, selection: Selection, seen: int) -> None:
+        state = self._state
+        if selection.grid.keys() != set(self.reduct):
+            evidence = self._weigh(sample, selection, seen)
+            if self._is_ripe(sample, selection, evidence):
+                self._evidence, state.basis = evidence, 0
+                self.reduct = state.reduct = list(selection.grid)
+                self._classes = Classes(self.rows, self.reduct)
+        if selection.grid.keys() == set(self.reduct):
+            state.cuts = [selection.grid[each] for each in self.reduct]
+            state.worth = [round(selection.worth[each] / NAT, 1) for each in self.reduct]
+            state.uncertainty = sample.uncertainty / NAT
+            state.basis = max(state.basis, len(sample))
+        self._schedule.note_review(len(sample), seen, announced=self._evidence is not None)
+
+    def _weigh(self, sample: Sample, selection: Selection, seen: int) -> Evidence:
+        before, after, attributes = self._grid(), selection.grid, self.rows.attributes
+        brought = dict(zip(before, self.significance(), strict=True))
+        nats = {each: selection.worth[each] / NAT for each in after if each not in before}
+        nats |= {each: 0 - brought[each] for each in before if each not in after}
+        return Evidence(
+            {attributes[each].name: round(value, 1) for each, value in nats.items()},
+            explained_before=round(sample.explained(fitted(sample, before).grid), 4),
+            explained_after=round(sample.explained(fitted(sample, after).grid), 4),
+            rows=len(sample),
+            began=self._schedule.seen_before(len(sample), seen),
         )
 
-
-import os
-Z = float(os.environ.get("Z", 3.5))
-def steady_rows(sample, grid):
-    def logs(grid):
-        g = sample.grouped(grid)
-        return (g.cell_logs[g.run_start + np.bincount(g.cells)[g.cells] - 1] - g.class_logs[np.bincount(g.classes)[g.classes] - 1]) / score.NAT
-    n = len(sample)
-    full = logs(grid)
-    t = np.arange(n // 8, n - n // 8)
-    rows = n
-    for each in grid:
-        d = full - logs({k: v for k, v in grid.items() if k != each})
-        z = np.abs(np.cumsum(d - d.mean())[t]) / np.sqrt(t * (1 - t / n))
-        if z.max() > Z * d.std():
-            rows = min(rows, n - int(t[z.argmax()]))
-    return rows
+    def _is_ripe(self, sample: Sample, selection: Selection, evidence: Evidence) -> bool:
+        state = self._state
+        if selection.grid.keys() < set(self.reduct) and len(sample) < min(state.basis, MATURE):
+            # Fewer rows, or fewer of a rare label, may be too few to show what is still there.
+            expected = -min(evidence.attributes.values()) * sample.uncertainty / NAT
+            if expected < _SURE_NATS * state.uncertainty:
+                return False
+        # A first answer stands until the sample is mature, unless it is far off.
+        is_far_off = evidence.explained_after > 2 * evidence.explained_before
+        return is_far_off or not self._schedule.is_provisional

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Codes, Counts, inlined, kernel
+from stream_reduct.core.kernel import Codes, Counts, Words, inlined, kernel
 
 Integers = NDArray[np.int64]
 
@@ -32,6 +32,13 @@ class Grouping(NamedTuple):
     """What a cell's first, second, ... row adds: one run for each label."""
     run_start: Integers
     """For each row, where its label's run starts in `cell_logs`."""
+
+
+class Sorted(NamedTuple):
+    """The rows in the order of some value, and where the rows of each value start."""
+
+    order: Integers
+    starts: Integers
 
 
 def one_class(labels: Codes) -> Grouping:
@@ -60,35 +67,32 @@ def _logs(values: NDArray[np.float64]) -> Integers:
     return np.rint(np.log(values) * NAT).astype(np.int64)
 
 
-def refined(grouping: Grouping, values: Integers) -> Grouping:
-    """The classes split by one more value for each row."""
-    return grouping._replace(
-        classes=_paired(grouping.classes, values), cells=_paired(grouping.cells, values)
-    )
-
-
-def _paired(numbers: Integers, values: Integers) -> Integers:
-    pairs: Integers = numbers * (values.max() + 1) + values
+def paired(numbers: Integers, values: Integers | Codes) -> Integers:
+    """For each row, a number of at most the row count that stands for both of these."""
+    width = int(values.max()) + 1
+    pairs: Integers = numbers * width + values
     if pairs.max() > len(pairs):
         return np.unique(pairs, return_inverse=True)[1]
     return pairs
 
 
 def score(grouping: Grouping) -> int:
-    return score_split(grouping, np.zeros_like(grouping.classes))
+    return int(score_split(grouping, np.zeros_like(grouping.classes)))
 
 
-def score_split(grouping: Grouping, values: Integers) -> int:
-    """The score of `refined(grouping, values)`, without building it."""
-    return int(_score_each_value(grouping, *sort_rows(values)))
+def left_out(grouping: Grouping) -> Integers:
+    """For each row, the log chance of its label given all the other rows."""
+    in_class = np.bincount(grouping.classes)[grouping.classes] - 1
+    in_cell = np.bincount(grouping.cells)[grouping.cells] - 1
+    return grouping.cell_logs[grouping.run_start + in_cell] - grouping.class_logs[in_class]
 
 
-def best_cuts(grouping: Grouping, values: Integers, price: int) -> tuple[int, tuple[int, ...]]:
+def best_cuts(grouping: Grouping, values: Sorted, price: int) -> tuple[int, tuple[int, ...]]:
     """Cut ordered values where a cut gains more than its price: the net score, and the cuts.
 
     A value equal to a cut lies above it.
     """
-    order, starts = sort_rows(values)
+    order, starts = values
     running = np.empty((2, len(order)), np.int64)
     counts = np.zeros((2, len(order) + 1), np.int32)
 
@@ -116,9 +120,54 @@ def best_cuts(grouping: Grouping, values: Integers, price: int) -> tuple[int, tu
 
 
 @kernel
+def score_fields(
+    grouping: Grouping, words: Words, word: Words, shift: Words, mask: Words
+) -> Integers:
+    """`score_split` by each of these fields of packed rows."""
+    scores, values = np.empty(len(word), np.int64), np.empty(len(words), np.int64)
+    for field in range(len(word)):
+        for row, packed in enumerate(words[:, word[field]]):
+            values[row] = (packed >> shift[field]) & mask[field]
+        scores[field] = score_split(grouping, values)
+    return scores
+
+
+@kernel
+def score_split(grouping: Grouping, values: Integers) -> int:
+    """The score once each class is split by these values."""
+    width, height = _bound(values), max(_bound(grouping.classes), _bound(grouping.cells))
+    if width * height > 16 * len(values):  # Too many to give each a counter.
+        return _score_each_value(grouping, *sort_rows(values))
+    counts, total = np.zeros((2, width * height), np.int32), 0
+    for row, value in enumerate(values):
+        group, cell = grouping.classes[row] * width + value, grouping.cells[row] * width + value
+        total += _count(grouping, np.uint64(row), np.uint64(group), np.uint64(cell), counts)
+    return total
+
+
+@inlined
+def _bound(values: Integers) -> int:
+    highest = 0
+    for index in range(len(values)):  # Unlike `values.max()`, this vectorises.
+        highest = max(highest, values[index])
+    return highest + 1
+
+
+@inlined
+def _count(
+    grouping: Grouping, row: np.uint64, group: np.uint64, cell: np.uint64, counts: Counts
+) -> int:
+    """Add a row to its class and cell, and return what it adds to the score."""
+    gain: int = grouping.cell_logs[np.uint64(grouping.run_start[row] + counts[1, cell])]
+    gain -= grouping.class_logs[np.uint64(counts[0, group])]
+    counts[0, group] += 1
+    counts[1, cell] += 1
+    return gain
+
+
+@kernel
 def sort_rows(values: Integers) -> tuple[Integers, Integers]:
-    """A counting sort: the rows in order, and where the rows of each value start."""
-    starts = np.zeros(values.max() + 3, np.int64)
+    starts = np.zeros(_bound(values) + 2, np.int64)
     for value in values:
         starts[value + 2] += 1
     for value in range(2, len(starts)):
@@ -177,10 +226,7 @@ def _sweep(
     for position in range(start, stop, step):
         row = np.uint64(order[position])
         group, cell = np.uint64(grouping.classes[row]), np.uint64(grouping.cells[row])
-        total += grouping.cell_logs[np.uint64(grouping.run_start[row] + counts[1, cell])]
-        total -= grouping.class_logs[np.uint64(counts[0, group])]
-        counts[0, group] += 1
-        counts[1, cell] += 1
+        total += _count(grouping, row, group, cell, counts)
         running[position] = total
     for position in range(start, stop, step):
         row = np.uint64(order[position])

@@ -1,16 +1,15 @@
 """Climbing to the grid with the best score, less a price for each attribute."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from stream_reduct.core.robust.interactions import suggestions
-from stream_reduct.core.robust.leanings import Leanings
-from stream_reduct.core.robust.sample import Grid, Sample
+from stream_reduct.core.robust.leanings import leanings
+from stream_reduct.core.robust.sample import Grid, Sample, without
 from stream_reduct.core.robust.score import NAT
 
-_PRICE = 12 * NAT
-_LEAST_SHARE = 1 / 200
-_MEMBER_DISCOUNT = 0.25
+_STEPS_ON_CREDIT = 3
+_LEAST_HINT = 3 * NAT
 
 
 class Fit(NamedTuple):
@@ -19,85 +18,67 @@ class Fit(NamedTuple):
 
 
 class Search:
-    def __init__(self, sample: Sample, members: Iterable[int], wary: bool) -> None:
-        self.sample = sample
-        self.members = set(members)
-        self.nothing = Fit({}, sample.score({}))
-        self.wary = 2.5 if wary else 1
-        self.price = max(_PRICE, round(min(-self.nothing.score, len(sample) * NAT * 0.693) * _LEAST_SHARE))
+    def __init__(self, sample: Sample, prices: Sequence[int]) -> None:
+        self._sample, self._prices = sample, prices
 
-    def best(self, start: Grid, *, afresh: bool) -> Fit:
-        fits = [self._climb(self.fit(start))]
-        if afresh and start:
-            fits.append(self._climb(self.nothing))
-        return max(fits, key=self._value)
-
-    def leaning(self, grid: Grid) -> tuple[Grid, dict[int, float]]:
-        worth = {}
-        while True:
-            leanings = Leanings(self.sample, grid)
-            found = {each: leanings.of(each) for each in range(len(self.sample.attributes))}
-            net = {each: found[each][0] - (self.price * (self.wary if each not in self.members else 0.5) if each not in grid else 0) for each in found}
-            if max((net[each] for each in net if each not in grid), default=0) <= 0:
-                return grid, worth
-            best = max(net, key=net.get)
-            if best not in grid:
-                worth[best] = found[best][0] / NAT
-            grid = grid | {best: tuple(sorted({*grid.get(best, ()), *found[best][1]}))}
-
-    def fit(self, grid: Grid) -> Fit:
-        """These attributes, with each number cut anew in turn until that gains nothing."""
-        fit = Fit(grid, self.sample.score(grid))
-        numbers = [each for each in grid if self.sample.attributes[each].intervals]
-        while True:
-            before = fit.score
-            for attribute in numbers:
-                (recut,) = self._additions(_without(fit.grid, attribute), [attribute])
-                if recut.score > fit.score:
-                    fit = Fit(fit.grid | recut.grid, recut.score)
-            if fit.score == before or len(numbers) == 1:
-                return fit
-
-    def worth(self, fit: Fit) -> dict[int, float]:
-        """In nats, how much lower the score would be without each attribute."""
-        return {
-            each: (fit.score - self.fit(_without(fit.grid, each)).score) / NAT for each in fit.grid
-        }
-
-    def explained(self, fit: Fit) -> float:
-        return max(0.0, 1 - fit.score / self.nothing.score) if self.nothing.score else 0.0
+    def best(self, starts: Sequence[Grid]) -> Grid:
+        """The highest summit reached from these grids. A tie goes to the earlier start."""
+        summits: dict[frozenset[int], Fit] = {}
+        for start in starts:
+            self._climb(fitted(self._sample, start), summits)
+        return max(summits.values(), key=self._value).grid
 
     def _value(self, fit: Fit) -> int:
-        members = len(self.members.intersection(fit.grid))
-        return fit.score - round(self.price * ((len(fit.grid) - members) * self.wary + members * _MEMBER_DISCOUNT))
+        return fit.score - sum(self._prices[each] for each in fit.grid)
 
-    def _climb(self, fit: Fit) -> Fit:
-        while True:
-            for moves in (self._drops, self._best_addition, self._interactions):
-                best = max([fit, *moves(fit.grid)], key=self._value)
-                if best is not fit:
-                    fit = best
-                    break
+    def _climb(self, fit: Fit, summits: dict[frozenset[int], Fit]) -> None:
+        while frozenset(fit.grid) not in summits:
+            value = self._value(fit)
+            if better := next(
+                (each for each in self._moves(fit) if self._value(each) > value), None
+            ):
+                fit = better
             else:
-                return fit
+                summits[frozenset(fit.grid)] = fit
 
-    def _drops(self, grid: Grid) -> list[Fit]:
-        return [self.fit(_without(grid, attribute)) for attribute in reversed(grid)]
+    def _moves(self, fit: Fit) -> Iterator[Fit]:
+        """The grids to try next, the cheapest to find first."""
+        sample, grid = self._sample, fit.grid
+        if drops := [fitted(sample, without(grid, each)) for each in reversed(grid)]:
+            yield max(drops, key=self._value)
+        if len(grid) == len(sample.attributes) or sample.is_determined_by(grid):
+            return
+        yield self._best_addition(grid)
+        yield from (fitted(sample, each) for each in suggestions(sample, grid))
+        # An attribute may pay only once its partners are in, so a few are taken on credit.
+        for _ in range(min(_STEPS_ON_CREDIT, len(sample.attributes) - len(grid) - 1)):
+            hints = leanings(sample, grid, sample.others(grid))
+            strongest = max(hints, key=hints.__getitem__)
+            if hints[strongest].evidence < _LEAST_HINT:
+                return
+            grid = grid | {strongest: hints[strongest].cuts}
+            yield self._best_addition(grid)
 
-    def _best_addition(self, grid: Grid) -> list[Fit]:
-        others = [each for each in range(len(self.sample.attributes)) if each not in grid]
-        additions = self._additions(grid, others)
-        return [self.fit(max(additions, key=self._value).grid)] if additions else []
-
-    def _interactions(self, grid: Grid) -> list[Fit]:
-        classes = self.sample.grouped(grid).classes
-        return [self.fit(each) for each in suggestions(self.sample, grid, classes)]
-
-    def _additions(self, grid: Grid, attributes: list[int]) -> list[Fit]:
-        grouping, paid = self.sample.grouped(grid), self.sample.price_of_cuts(grid)
-        splits = {attribute: self.sample.split(grouping, attribute) for attribute in attributes}
-        return [Fit(grid | {each: cuts}, total - paid) for each, (total, cuts) in splits.items()]
+    def _best_addition(self, grid: Grid) -> Fit:
+        fits = additions(self._sample, grid, self._sample.others(grid))
+        return fitted(self._sample, max(fits, key=self._value).grid)
 
 
-def _without(grid: Grid, attribute: int) -> Grid:
-    return {each: cuts for each, cuts in grid.items() if each != attribute}
+def fitted(sample: Sample, grid: Grid) -> Fit:
+    """These attributes, with each number cut anew in turn until that gains nothing."""
+    fit = Fit(grid, sample.score(grid))
+    numbers = [each for each in grid if sample.attributes[each].intervals]
+    while True:
+        before = fit.score
+        for attribute in numbers:
+            (recut,) = additions(sample, without(fit.grid, attribute), [attribute])
+            if recut.score > fit.score:
+                fit = Fit(fit.grid | recut.grid, recut.score)
+        if fit.score == before or len(numbers) == 1:
+            return fit
+
+
+def additions(sample: Sample, grid: Grid, attributes: list[int]) -> list[Fit]:
+    """The grid with each of the attributes added alone."""
+    splits = zip(attributes, sample.splits(grid, attributes), strict=True)
+    return [Fit(grid | {each: cuts}, total) for each, (total, cuts) in splits]

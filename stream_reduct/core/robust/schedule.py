@@ -1,0 +1,78 @@
+"""When to look for a change, and on how many rows to decide. It counts labelled rows, not time."""
+
+from msgspec import Struct
+
+EARLY = 1100
+"""The rows after a change on which a first answer is given."""
+MATURE = 4400
+"""The rows on which the answer is final, and from then on the rows between routine reviews."""
+_SCAN_EVERY = 750
+_PATIENCE = 2 * MATURE
+_GLANCES = 15
+
+
+class Schedule(Struct):
+    age: int = 0
+    """Rows since the last change that was noticed, or since the start."""
+    has_changed: bool = False
+    unscanned: int = 0
+    unreviewed: int = 0
+    due: int = 0
+    """The value of `unreviewed` at which to review."""
+    patience: int = 0
+    """Above zero while the last event is a first answer. Under endless drift it runs out."""
+    glances: int = 0
+    """How many routine reviews may still be cut short."""
+    seen: int = 0
+    """The table's count of input objects at the last review."""
+
+    def advance(self, arrived: int, left: int) -> None:
+        moved = max(arrived, left)  # Deletions alone also change what the rows say.
+        self.age += arrived
+        self.unscanned += moved
+        self.unreviewed += moved
+        self.patience = max(self.patience - moved, 0)
+
+    def rows_to_scan(self, held: int) -> int:
+        """How many of the `held` rows to scan now, if any."""
+        if self.unscanned < min(_SCAN_EVERY, held // 4):
+            return 0
+        rows, self.unscanned = min(self.age, MATURE + self.unscanned), 0
+        return rows
+
+    def rows_to_review(self, held: int) -> int:
+        """How many of the `held` rows to decide on now, if any."""
+        return min(max(self.age, EARLY), held) if self.unreviewed >= self.due else 0
+
+    def notice_change(self, rows_since: int, held: int) -> None:
+        """The next review waits for enough new rows, but endless change cannot stall it."""
+        self.age, self.has_changed, self.glances = rows_since, True, 0
+        self.due = min(self.unreviewed + min(EARLY, held) - rows_since, MATURE)
+
+    def note_review(self, rows: int, seen: int, *, announced: bool) -> None:
+        """The next comes when the sample has doubled, or is mature."""
+        if self.age >= MATURE or rows < EARLY:  # No more rows are to be had.
+            self.patience = 0
+        elif announced and self.has_changed:
+            self.patience = _PATIENCE
+        self.due = min(rows, MATURE - self.age if self.age < MATURE else MATURE)
+        self.glances = min(self.age // MATURE - 1, _GLANCES)
+        self.unreviewed, self.seen = 0, seen
+
+    def note_glance(self, seen: int) -> None:
+        self.glances -= 1
+        self.unreviewed, self.seen = 0, seen
+
+    def seen_before(self, rows: int, seen: int) -> int:
+        """About the value of `seen` before the newest rows, since not every object is a row."""
+        pace = (seen - self.seen) / max(self.unreviewed, 1)
+        return max(seen - round(min(rows, self.age) * pace), 0)
+
+    @property
+    def is_provisional(self) -> bool:
+        return self.patience > 0 and self.age < MATURE
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the last review was on a mature sample, and nothing was noticed since."""
+        return self.age - self.unreviewed >= MATURE
