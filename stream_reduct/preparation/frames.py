@@ -87,6 +87,9 @@ def prepare(
         columns[label] = column_of(y)
         if len(columns[label]) != batch.rows:
             raise InputError(f"X has {batch.rows:,} rows, but y has {len(columns[label]):,}")
+    ignore, numeric, categorical = (
+        [names] if isinstance(names, str) else names for names in (ignore, numeric, categorical)
+    )
     choices = Choices(label=label, id=id, ignore=ignore, numeric=numeric, categorical=categorical)
     sample = {name: column[:SAMPLE_ROWS] for name, column in columns.items()}
     config, notes = infer_columns(sample, choices)
@@ -123,7 +126,7 @@ def prepare_columns(columns: Mapping[str, Column], config: TableConfig) -> Prepa
 
 
 def learn_cuts(sample: pl.DataFrame, config: TableConfig) -> TableConfig:
-    """The config with the cuts that `prepare` finds. Rows that a stream rejects have no say."""
+    """The config with the cuts that `prepare` finds. A row that a stream rejects needs none."""
     coded = code_table(columns_of(sample), config)
     coded.labels[list(chain.from_iterable(coded.faults.values()))] = NO_LABEL
     if not coded.labels.any():

@@ -97,6 +97,7 @@ class Index:
         )  # fmt: skip
 
 
+@np.errstate(over="ignore")
 def _buckets(sample: Numbers, *, whole: bool) -> Numbers:
     """The lowest and highest value of each bucket. Together they cover all numbers."""
     known = np.sort(sample[~np.isnan(sample)])
