@@ -7,10 +7,11 @@ from stream_reduct.errors import CapacityError, InputError, StreamReductError, U
 
 if TYPE_CHECKING:
     from stream_reduct.api.reducer import Reducer
+    from stream_reduct.api.river import SelectReduct as SelectReduct
     from stream_reduct.api.selector import ReductSelector as ReductSelector
     from stream_reduct.preparation.frames import Prepared, prepare
 
-# ReductSelector needs an extra, so `import *` leaves it out.
+# ReductSelector and SelectReduct need extras, so `import *` leaves them out.
 __all__ = [
     "CapacityError",
     "InputError",
@@ -26,6 +27,7 @@ _HOMES = {
     "Prepared": "preparation.frames",
     "Reducer": "api.reducer",
     "ReductSelector": "api.selector",
+    "SelectReduct": "api.river",
     "prepare": "preparation.frames",
 }
 

@@ -34,6 +34,10 @@ class Feed:
         self.config = table_config(choices, {"(none yet)": Categorical()})
         self.change: ReductChanged | None = None
 
+    @property
+    def learning(self) -> bool:
+        return self._history is not None
+
     @cached_property
     def pipeline(self) -> Pipeline:
         return Pipeline(self._name, self.config)
@@ -47,36 +51,53 @@ class Feed:
     ) -> tuple[ReductChanged | None, list[str]]:
         """One micro-batch, whole or not at all. Returns its change and notes not given before."""
         names = self._names_with(batch) if action == BY_CONTENT else self.names
-        history, config, arrival = self._history, self.config, int(now * 1000)
-        notes: list[str] = []
-        if history is not None and history.may_keep(batch.rows, action):
+        notes = None
+        if self._history is None:
+            self.pipeline.absorb(_encode(self._encoder, batch, labels, action, now))
+        else:
+            notes = self._learn(self._history, batch, labels, action, names, now)
+        change = next(iter(self.pipeline.settle(now)), None)
+        self.change = change or self.change
+        if notes is None:
+            return change, []
+        notes += self.pipeline.summaries(now)[0].warnings
+        notes = [note for note in notes if note not in self._noted]
+        self._noted.update(notes)
+        return change, notes
+
+    def _learn(
+        self,
+        history: History,
+        batch: Batch,
+        labels: Column,
+        action: int,
+        names: tuple[str, ...],
+        now: float,
+    ) -> list[str] | None:
+        """Absorb a batch of the sample. Returns the notes if the config was inferred anew."""
+        if history.may_keep(batch.rows, action):
             batch, labels = batch.condensed(), condensed(labels)
         # A value is judged by the types known so far, so a stray word does not change them.
         if self.names or action != BY_CONTENT:
-            block = _encode(self._encoder, batch, labels, action, arrival)
-        if history is not None:
-            entry = Entry({**batch.columns, LABEL: labels}, batch.rows, action, arrival)
-            if learnt := history.is_due(entry) or names != self.names:
-                sample = history.sample(entry, (*names, LABEL))
-                config, notes = infer_columns(sample, self._choices_for(batch, names))
-        if history is not None and (names != self.names or not _same(config, self.config)):
+            block = _encode(self._encoder, batch, labels, action, now)
+        entry = Entry({**batch.columns, LABEL: labels}, batch.rows, action, _milliseconds(now))
+        config, notes = self.config, None
+        if history.is_due(entry) or names != self.names:
+            sample = history.sample(entry, (*names, LABEL))
+            config, notes = infer_columns(sample, self._choices_for(batch, names))
+        if names == self.names and _same(config, self.config):
+            self.pipeline.absorb(block)
+        else:
             encoder = Encoder(config)
-            block = _encode(encoder, batch, labels, action, arrival)
+            block = _encode(encoder, batch, labels, action, now)
             pipeline = self._replayed(history, encoder, names, now)
             pipeline.absorb(block)
             self.config, self.names, self.pipeline, self._encoder = config, names, pipeline, encoder
+        if history.is_completed_by(entry):
+            self._history = None
         else:
-            self.pipeline.absorb(block)
-        if history is not None:
-            if history.is_completed_by(entry):
-                self._history = None
-            else:
-                history.add(entry, learnt=learnt)
-            notes = [note for note in notes if note not in self._noted]
-            self._noted.update(notes)
-        change = next(iter(self.pipeline.settle(now)), None)
-        self.change = change or self.change
-        return change, notes
+            history.add(entry, learnt=notes is not None)
+        return notes
 
     def _names_with(self, batch: Batch) -> tuple[str, ...]:
         """The columns known once this batch is taken. Only dicts may add some or lack some."""
@@ -86,6 +107,8 @@ class Feed:
             return batch.names
         known, config = set(self.names), self.config
         new = [name for name in batch.names if name not in known]
+        if known:  # A `null` may stand for a whole object, whose fields are the columns.
+            new = [name for name in new if not _is_null(batch, name)]
         if batch.sparse and self._history is not None:
             # The first dicts may lack a key that is declared.
             declared = (*self._choices.numeric, *self._choices.categorical)
@@ -94,7 +117,7 @@ class Feed:
         if not batch.sparse and (lacking := [name for name in self.names if name in needed]):
             raise InputError(f"X lacks the column {brief(lacking[0])}, which earlier batches had")
         for name in new:
-            if name not in self._choices.ignore and not _is_null(batch, name):
+            if name not in self._choices.ignore:
                 raise InputError(
                     f"X has a new column {brief(name)}; drop it, or declare it when making the "
                     "reducer: as ignored or, for dicts, as numeric or categorical"
@@ -134,11 +157,15 @@ def _same(config: TableConfig, other: TableConfig) -> bool:
     return config == other and list(config.attributes) == list(other.attributes)
 
 
+def _milliseconds(seconds: float) -> int:
+    return int(seconds * 1000)
+
+
 def _is_null(batch: Batch, name: str) -> bool:
     return batch.sparse and all(value is None for value in batch.columns[name])
 
 
-def _encode(encoder: Encoder, batch: Batch, labels: Column, action: int, arrival: int) -> Block:
+def _encode(encoder: Encoder, batch: Batch, labels: Column, action: int, now: float) -> Block:
     config = encoder.config
     whole = batch.matrix is not None and batch.names == encoder.attributes
     block, rejections = encoder.encode_columns(
@@ -146,7 +173,7 @@ def _encode(encoder: Encoder, batch: Batch, labels: Column, action: int, arrival
         batch.rows,
         matrix=batch.matrix if whole else None,
         actions=np.full(batch.rows, action, np.uint8) if config.keyed else None,
-        timestamps=np.full(batch.rows, arrival) if config.timed else None,
+        timestamps=np.full(batch.rows, _milliseconds(now)) if config.timed else None,
     )
     if rejections:
         raise InputError(f"row {rejections[0].index:,}, column {rejections[0].detail}")

@@ -52,6 +52,7 @@ class Reducer:
         time: str | None = None,
         grace: str | None = None,
         label_wait: Span | None = None,
+        limits: dict[str, int] | None = None,
         name: str = "table",
     ) -> None:
         choices = Choices(
@@ -66,6 +67,7 @@ class Reducer:
             time=time,
             grace=grace,
             label_wait=_native(label_wait),
+            limits=limits,
         )
         self._feed = Feed(name, choices)
 
@@ -110,13 +112,29 @@ class Reducer:
         """The types and cuts in use. None before the first rows."""
         return self._feed.config if self._feed.names else None
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column so far, also those that are no attribute."""
+        return self._feed.names
+
+    @property
+    def labels(self) -> int:
+        """How many different labels the rows have. With one, the reduct is empty."""
+        return self._feed.pipeline.summaries(time.time())[0].labels
+
+    @property
+    def learning(self) -> bool:
+        """Whether more rows may still change the types and cuts, or bring new keys."""
+        return self._feed.learning
+
     def summary(self, *, explain: bool = False) -> Summary:
         """The table as it stands; with `explain`, also its core, stand-ins and ranking."""
         detail = Detail.EXPLAINED if explain else Detail.EXACT
         return self._feed.pipeline.summaries(time.time(), detail)[0]
 
     def __repr__(self) -> str:
-        return f"<Reducer {self._feed.config.method}: {self.reduct}>"
+        state = "only one label so far" if self.labels == 1 else self.reduct
+        return f"<Reducer {self._feed.config.method}: {state}>"
 
     def _by_id(self, ids: Any) -> Batch:
         if (field := self._feed.config.id) is None:

@@ -52,6 +52,11 @@ class Batch:
         batch.sparse = self.sparse
         return batch
 
+    def renamed(self, names: tuple[str, ...]) -> Self:
+        if self.matrix is not None:
+            return type(self)(names, self.rows, self.matrix)
+        return self.of_columns(dict(zip(names, self.columns.values(), strict=True)), self.rows)
+
     @classmethod
     def of(cls, table: Any) -> Self:
         if isinstance(table, np.ndarray):
@@ -117,7 +122,7 @@ def column_of(values: Any, name: str = "y") -> Column:
     """A list, an array or a series as a column."""
     if _is_pandas(values, "Series", "Index"):
         return _pandas_column(values)
-    if isinstance(values, pl.DataFrame) or _is_pandas(values, "DataFrame"):
+    if is_frame(values):
         if values.shape[1] != 1:
             raise InputError(f"{name} must be one column, not {values.shape[1]}")
         return next(iter(Batch.of(values).columns.values()))
@@ -160,7 +165,13 @@ def joined(parts: Sequence[Column]) -> Column:
 def _plain(array: NDArray[Any]) -> NDArray[Any]:
     if type(array) is np.ndarray:
         return array
-    return np.where(np.ma.getmaskarray(array), None, np.asarray(array, object))
+    objects = np.array(array, object)
+    objects[np.ma.getmaskarray(array)] = None
+    return objects
+
+
+def is_frame(value: object) -> bool:
+    return isinstance(value, pl.DataFrame) or _is_pandas(value, "DataFrame")
 
 
 def _is_pandas(value: object, *classes: str) -> bool:
@@ -174,7 +185,7 @@ def _pandas_column(series: Any) -> Column:
     if isinstance(kind, np.dtype):
         column = series.to_numpy()
     elif getattr(kind, "storage", None) == "pyarrow" and kind.type is str:
-        column = pl.from_pandas(series)
+        column = pl.Series(series)
     elif kind.name in ("str", "string"):
         column = np.asarray(series.array, object)
     elif kind.name == "category" and len(kind.categories) <= len(series):

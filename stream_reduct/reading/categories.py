@@ -20,7 +20,7 @@ class Coded(NamedTuple):
     texts: list[str]
 
     def missing(self) -> NDArray[np.bool_]:
-        return np.array([not each for each in self.texts], np.bool_)[self.codes]
+        return np.array([not each for each in self.texts], np.bool_).take(self.codes)
 
 
 def categories_of(column: Column, faults: Faults) -> Coded:
@@ -49,7 +49,3 @@ def as_small(array: NDArray[Any]) -> NDArray[np.uint8] | None:
     if not 0 <= int(np.bitwise_or.reduce(array, axis=None)) < SMALL:
         return None
     return np.asfortranarray(array.astype(np.uint8, copy=False))
-
-
-class Coder:
-    code = staticmethod(categories_of)

@@ -172,13 +172,4 @@ def _convert(values: Sequence[object], faults: Faults) -> Floats:
     try:
         return np.frombuffer(struct.pack(f"{len(values)}d", *values))
     except (OverflowError, struct.error):  # A whole number beyond any float.
-        return np.array([number(value) for value in values])
-
-
-Repeated = Indexed
-
-
-def times_of(column: Column, faults: Faults) -> NDArray[np.int64]:
-    from stream_reduct.reading.times import times_of
-
-    return times_of(column, faults)
+        return np.array(read_each(number, enumerate(values), faults))

@@ -1,6 +1,7 @@
 """Cuts that split a sample of numbers into intervals of about equal size."""
 
 import math
+import sys
 from itertools import pairwise
 
 import numpy as np
@@ -52,7 +53,9 @@ def shortest_between(low: float, high: float) -> float:
         return 0.0
     middle = low / 2 + high / 2
     magnitude = math.floor(math.log10(max(abs(low), abs(high))))
-    for decimals in range(-min(magnitude, 306), 17 - magnitude):
+    if magnitude == sys.float_info.max_10_exp:  # Rounding up would overflow.
+        return high
+    for decimals in range(-magnitude, 17 - magnitude):
         for candidate in (round(middle, decimals), round(high, decimals)):
             if low < candidate <= high:
                 return candidate

@@ -17,10 +17,15 @@ def event_type(after: Any, before: Any) -> Any:
     bare = msgspec.defstruct("Change", fields, namespace={"__post_init__": _check}, gc=False)
     return msgspec.defstruct(
         "Event",
-        [*fields, ("payload", bare | None, None)],
+        [*fields, ("payload", bare | None, msgspec.UNSET)],
         namespace={"__post_init__": _check_unless_wrapped},
         gc=False,
     )
+
+
+def is_tombstone(event: Any) -> bool:
+    """Older converters give even a tombstone its wrapper."""
+    return event.payload is None and event.op is None
 
 
 def is_event(value: dict[str, Any]) -> bool:
@@ -45,5 +50,5 @@ def _check(change: Any) -> None:
 
 
 def _check_unless_wrapped(event: Any) -> None:
-    if event.payload is None:
+    if not event.payload and not is_tombstone(event):
         _check(event)

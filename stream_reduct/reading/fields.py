@@ -1,5 +1,6 @@
 """The fields that a table reads from JSON objects, as a type that msgspec decodes directly."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -12,32 +13,36 @@ ABSENT = float("nan")
 
 MAX_PATH_DEPTH = 32
 
+_ODD_LETTER = re.compile(r'["\\\x00-\x1f\x7f]')
+
 
 class Fields:
     """Named fields, where `a.b` is the key "a.b" or else the key "b" of an object under "a"."""
 
     def __init__(self, names: Iterable[str], depth: int = 1) -> None:
-        self._names = list(dict.fromkeys(names))
+        self.names = list(dict.fromkeys(names))
+        self.plain_keys = not _ODD_LETTER.search("".join(self.names))
+        """If not, `type` fits an object only after `with_plain_keys`."""
         paths: defaultdict[str, list[str]] = defaultdict(list)
-        for name in self._names if depth < MAX_PATH_DEPTH else ():
+        for name in self.names if depth < MAX_PATH_DEPTH else ():
             parent, dot, rest = name.partition(".")
             if dot:
                 paths[parent].append(rest)
         self._nested = {parent: Fields(rest, depth + 1) for parent, rest in paths.items()}
-        keys = dict.fromkeys([*self._names, *paths])
+        keys = dict.fromkeys([*self.names, *paths])
         self._slots = {key: f"field{position}" for position, key in enumerate(keys)}
-        kinds = dict.fromkeys(keys, (Any, ABSENT)) | {
+        kinds: dict[str, tuple[Any, Any]] = dict.fromkeys(keys, (Any, ABSENT)) | {
             key: (inner.type | str | int | float | bool | list | None, inner.empty)
             for key, inner in self._nested.items()
         }
         self.type: Any = msgspec.defstruct(
             "Object",
             [(slot, *kinds[key]) for key, slot in self._slots.items()],
-            rename={slot: key for key, slot in self._slots.items()},
+            rename={slot: _plain_key(key) for key, slot in self._slots.items()},
             frozen=True,
             gc=False,
         )
-        self.empty = self.type()
+        self.empty: Any = self.type()
         """An object with none of the fields."""
 
     def value(self, instance: Any, name: str) -> object:
@@ -57,15 +62,26 @@ class Fields:
             kind, empty = inner.type, inner.empty
             children = [each if type(each) is kind else empty for each in columns[parent]]
             nested = inner.columns(children)
-            for name in inner._names:
+            for name in inner.names:
                 path = f"{parent}.{name}"
                 columns[path] = _either(columns[path], nested[name])
-            if parent in self._names:  # As a value in its own right, an object is unusable.
+            if parent in self.names:  # As a value in its own right, an object is unusable.
                 columns[parent] = [
                     ABSENT if each is empty else {} if type(each) is kind else each
                     for each in columns[parent]
                 ]
         return columns
+
+
+def with_plain_keys(value: Any, depth: int = 0) -> Any:
+    """The keys of msgspec's types cannot hold quotes, backslashes or control characters."""
+    if not isinstance(value, dict) or depth > MAX_PATH_DEPTH + 2:  # 2 for Debezium's wrappers
+        return value
+    return {_plain_key(key): with_plain_keys(each, depth + 1) for key, each in value.items()}
+
+
+def _plain_key(key: str) -> str:
+    return _ODD_LETTER.sub(lambda letter: f"\x7f{ord(letter[0]):02x}", key)
 
 
 def _either(first: Sequence[object], second: Sequence[object]) -> Sequence[object]:

@@ -1,7 +1,7 @@
 """A table's config from a sample of its rows."""
 
 import difflib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Literal
 from unicodedata import normalize
 
@@ -21,7 +21,7 @@ from stream_reduct.errors import InputError
 from stream_reduct.reading.categories import categories_of
 from stream_reduct.reading.columns import Column, Floats, columns_of, numbers_of
 from stream_reduct.reading.cuts import quantile_cuts
-from stream_reduct.reading.profile import Kind, profile
+from stream_reduct.reading.profile import MOST_CATEGORIES, Kind, profile
 from stream_reduct.reading.values import brief
 
 SAMPLE_ROWS = 10_000
@@ -47,6 +47,7 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
     topic: str | None = None
     format: Literal["json", "debezium"] = "json"
     label_wait: Span | None = None
+    limits: dict[str, int] | None = None
 
 
 def infer_table(sample: pl.DataFrame, choices: Choices) -> tuple[TableConfig, list[str]]:
@@ -75,7 +76,7 @@ def infer_columns(columns: Mapping[str, Column], choices: Choices) -> tuple[Tabl
             raise InputError(f"{brief(name)} cannot be both the label and the {role}")
 
     attributes: dict[str, Categorical | Numeric] = {}
-    notes = []
+    notes: list[str] = []
     for name, column in columns.items():
         if name in ignored or name in roles.values():
             continue
@@ -90,7 +91,7 @@ def infer_columns(columns: Mapping[str, Column], choices: Choices) -> tuple[Tabl
             attributes[name] = Categorical()
     if not attributes:
         raise InputError("; ".join(["no column is left to be an attribute", *notes[:3]]))
-    notes += _labels_spelt_alike(roles["label"], columns[roles["label"]])
+    notes += _doubts_about_labels(roles["label"], columns[roles["label"]])
     return table_config(msgspec.structs.replace(choices, **roles), attributes), notes
 
 
@@ -136,13 +137,19 @@ def table_config(choices: Choices, attributes: dict[str, Categorical | Numeric])
         raise InputError(f"{setting.rstrip('`')}: {problem}" if setting else problem) from None
 
 
-def _labels_spelt_alike(name: str, column: Column) -> list[str]:
+def _doubts_about_labels(name: str, column: Column) -> Iterator[str]:
+    labels = categories_of(column, {}).texts
+    if len(labels) > MOST_CATEGORIES and (numbers_of(labels, {}) % 1 > 0).mean() > 0.5:
+        yield (
+            f"the labels in {brief(name)} look like measurements, and each value counts as a class "
+            "of its own; cut them into a few classes"
+        )
     spellings: dict[str, str] = {}
-    for label in categories_of(column, {}).texts:
+    for label in labels:
         if (first := spellings.setdefault(_folded(label).rstrip(".!") or label, label)) != label:
-            return [
+            yield (
                 f"the labels {brief(first)} and {brief(label)} in {brief(name)} differ only in "
                 "letter case, width or punctuation and count as two; "
                 "if they mean the same, spell them the same"
-            ]
-    return []
+            )
+            return

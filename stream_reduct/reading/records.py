@@ -47,7 +47,7 @@ def flatten(record: Mapping[Any, Any], depth: int = 1) -> Mapping[Any, Any]:
     """
     if depth >= MAX_PATH_DEPTH or dict not in set(map(type, record.values())):
         return record
-    flat = {}
+    flat: dict[Any, Any] = {}
     for key, value in record.items():
         if type(value) is dict and "." not in str(key):
             for name, inner in flatten(value, depth + 1).items():

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 from urllib.parse import urlsplit
 
+import numpy as np
+
 from stream_reduct.errors import InputError, UnreachableError
 from stream_reduct.reading.values import Reason, Unusable
 
@@ -14,6 +16,7 @@ RegistrySettings: TypeAlias = str | Mapping[str, Any]
 """A Schema Registry's URL, or the settings of confluent-kafka's client for it."""
 
 _HEADER_BYTES = 5
+_AS_WRITTEN = "stream-reduct-as-written"
 _SCHEMA_NOT_FOUND = 40403
 _FORGET_UNKNOWN_SECONDS = 60
 _IMPATIENT = {"timeout": 5, "max.retries": 1, "retries.wait.ms": 100}  # The caller tries again.
@@ -41,6 +44,7 @@ class Registry:
         except ValueError:  # The client's message may quote a password.
             raise InputError("schema_registry must be a URL such as http://host:8081") from None
         self._avro = fastavro
+        fastavro.read.LOGICAL_READERS[f"float-{_AS_WRITTEN}"] = _as_written
         self._schemas: dict[int, Any] = {}
         self._unknown: set[int] = set()
         self._unknown_until = 0.0
@@ -77,6 +81,8 @@ class Registry:
             schema = self._client.get_schema(schema_id)
             sources = self._with_references(schema) if schema.schema_type in (None, "AVRO") else []
         except Exception as error:
+            # The client may have kept an answer that made no sense.
+            self._client.clear_caches()  # type: ignore[no-untyped-call]
             if getattr(error, "error_code", None) == _SCHEMA_NOT_FOUND:
                 self._unknown.add(schema_id)
                 return self._fetch(schema_id)
@@ -90,15 +96,37 @@ class Registry:
         named: dict[str, Any] = {}
         try:
             for source in dict.fromkeys(sources):
-                parsed = self._avro.parse_schema(json.loads(source), named)
+                parsed = self._avro.parse_schema(_floats_marked(json.loads(source)), named)
         except Exception as error:
             return Unusable(Reason.BAD_SCHEMA, f"schema {schema_id} is invalid: {error!r:.100}")
         return parsed
 
     def _with_references(self, schema: Any) -> list[str]:
         """The texts of the schemas that this one names, and then its own."""
+        if not isinstance(schema.schema_str, str):
+            raise ValueError("the answer holds no schema")
         sources = []
         for reference in schema.references or ():
             named = self._client.get_version(reference.subject, reference.version)
             sources += self._with_references(named.schema)
         return [*sources, schema.schema_str]
+
+
+def _floats_marked(schema: Any) -> Any:
+    """The Avro schema with a logical type on each 32-bit float, for `_as_written`."""
+    match schema:
+        case "float":
+            return {"type": "float", "logicalType": _AS_WRITTEN}
+        case {"type": "float"} if "name" not in schema:  # With a name, it is a record's field.
+            return _floats_marked("float")
+        case list():
+            return list(map(_floats_marked, schema))
+        case dict():
+            inner = schema.keys() & {"type", "fields", "items", "values"}
+            return schema | {key: _floats_marked(schema[key]) for key in inner}
+    return schema
+
+
+def _as_written(number: float, *_schemas: object) -> float:
+    """A 32-bit 0.7 widens to 0.699999988, which lies on the other side of a cut at 0.7."""
+    return float(str(np.float32(number)))

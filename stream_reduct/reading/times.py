@@ -16,7 +16,7 @@ from stream_reduct.reading.values import Reason, Unusable, iso_milliseconds
 
 # Seconds reach the year 5138, and each finer unit begins in 1973.
 _EPOCH_UNIT_LIMITS = np.array([1e11, 1e14, 1e17])
-_MILLISECONDS_PER_UNIT = np.array([1e3, 1, 1e-3, 1e-6])
+_MILLISECONDS_PER_UNIT: NDArray[np.float64] = np.array([1e3, 1, 1e-3, 1e-6])
 _LAST_MILLISECOND = 253_402_300_799_999  # of the year 9999
 
 
@@ -52,4 +52,4 @@ def _parse(column: Column, faults: Faults) -> NDArray[np.float64]:
 
 def _from_epoch(epochs: NDArray[np.float64]) -> NDArray[np.float64]:
     units = np.searchsorted(_EPOCH_UNIT_LIMITS, np.abs(epochs), side="right")
-    return epochs * _MILLISECONDS_PER_UNIT[units]
+    return epochs * _MILLISECONDS_PER_UNIT.take(units)
