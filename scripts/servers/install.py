@@ -50,7 +50,7 @@ def kafka_jars() -> Path:
             print(f"Fetching Apache Kafka {KAFKA_VERSION} into {jars}", file=sys.stderr)
             Path(scratch, "pom.xml").write_text(_POM)
             fetch = [maven, "-q", "-B", "dependency:copy-dependencies", "-DoutputDirectory=jars"]
-            subprocess.run(fetch, cwd=scratch, stdout=sys.stderr, check=True)
+            subprocess.run(fetch, cwd=scratch, input=b"", stdout=sys.stderr, check=True)
             Path(scratch, "jars").rename(jars)
     return jars
 

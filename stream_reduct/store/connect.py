@@ -31,14 +31,12 @@ def connect(config: RedisConfig) -> Client:
             client.ping()
         except (TypeError, ValueError) as error:
             raise InputError(f"redis: {error}") from error
-        except exceptions.ResponseError as error:
-            raise UnreachableError(f"Redis at {config.address} refuses: {error}") from error
     return client
 
 
 @contextmanager
 def reaching(config: RedisConfig) -> Iterator[None]:
-    """Turn a failed connection into an UnreachableError."""
+    """Turn a failed connection or a refused command into an UnreachableError."""
     try:
         yield
     except exceptions.AuthenticationError as error:
@@ -49,6 +47,10 @@ def reaching(config: RedisConfig) -> Iterator[None]:
         # Sentinel's errors go on to list whole connection pools, after a colon.
         cause = str(error).partition(" : ")[0]
         raise UnreachableError(f"cannot reach Redis at {config.address}: {cause}") from error
+    except exceptions.ResponseError as error:
+        # A server that does not know a command repeats its arguments, and a login's are secret.
+        cause = str(error).partition(", with args")[0]
+        raise UnreachableError(f"Redis at {config.address} refuses: {cause}") from error
 
 
 def _client(config: RedisConfig) -> Client:

@@ -3,13 +3,33 @@
 import io
 import json
 import sys
-from contextlib import contextmanager, redirect_stdout
+import uuid
+from contextlib import redirect_stdout
 from pathlib import Path
+
+import msgspec
 
 from scripts.servers import spawn, wait_until
 from stream_reduct.commands.main import main
 
 STREAM_REDUCT = Path(sys.executable).with_name("stream-reduct")
+
+
+def fresh_name():
+    return f"test-{uuid.uuid4().hex[:12]}"
+
+
+def write_config(path, tables, **sections):
+    whole = {"web": {"port": 0}} | sections | {"tables": tables}
+    path.write_bytes(msgspec.toml.encode(_without_none(whole)))
+    return str(path)
+
+
+def _without_none(value):
+    plain = msgspec.to_builtins(value)
+    if isinstance(plain, dict):
+        return {key: _without_none(item) for key, item in plain.items() if item is not None}
+    return plain
 
 
 def records(*arguments):
@@ -19,32 +39,47 @@ def records(*arguments):
     return None if status else [json.loads(line) for line in printed.getvalue().splitlines()]
 
 
-@contextmanager
-def running_worker(config):
-    """Yields a function that waits until a table has seen some rows, and returns its summary."""
-    log = Path(config).with_suffix(".log")
-    with log.open("wb") as output:
-        process = spawn([STREAM_REDUCT, "worker", "--config", config], stderr=output)
+class RunningWorker:
+    """`stream-reduct worker` for the length of a `with` block. It must then stop cleanly."""
 
-    def summary_at(seen, table="t"):
+    def __init__(self, config):
+        self.config, self.log = config, Path(config).with_suffix(".log")
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self.process = spawn([STREAM_REDUCT, "worker", "--config", self.config], stderr=log)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def summary(self, table, *flags):
+        summaries = records("status", "--config", self.config, *flags) or ()
+        return next((each for each in summaries if each["table"] == table), None)
+
+    def summary_at(self, seen, table="t"):
+        """The table's quick summary, once it has seen this many objects."""
         found = {}
 
         def reached():
-            assert process.poll() is None, "the worker has exited"
-            summaries = records("status", "--config", config, "--quick") or ()
-            found.update({summary["table"]: summary for summary in summaries})
-            return table in found and found[table]["seen"] >= seen
+            assert self.process.poll() is None, "the worker has exited"
+            found.update(self.summary(table, "--quick") or {})
+            return found.get("seen", 0) >= seen
 
-        wait_until(reached, f"{seen} rows in {table}")
-        return found[table]
+        wait_until(reached, f"{seen} objects in {table}")
+        return found
 
-    try:
-        yield summary_at
-        process.terminate()
-        assert process.wait(60) == 0
-    finally:
-        process.kill()
-        print(log.read_text())
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, failure, *_):
+        try:
+            self.process.terminate()
+            assert failure or self.process.wait(60) == 0
+        finally:
+            self.kill()
+            print(self.log.read_text())
 
 
 def published(config, summary):

@@ -1,13 +1,13 @@
 """Real servers for the tests. Each test keeps to topics and keys under its own `name`."""
 
 import os
-import uuid
+import socket
 
-import msgspec
 import pytest
 
 from scripts.servers import Servers, throwaway_servers
 from stream_reduct.config.servers import KafkaConfig, RedisConfig
+from tests.integration import cli
 
 
 @pytest.fixture(scope="session")
@@ -20,16 +20,18 @@ def servers():
             yield started
 
 
-@pytest.fixture(autouse=True)
-def _no_other_servers(monkeypatch):
+@pytest.fixture(autouse=True, scope="module")
+def _no_other_servers():
     """The developer's own overrides would send a test to their servers."""
-    monkeypatch.delenv("STREAM_REDUCT_BROKERS", raising=False)
-    monkeypatch.delenv("STREAM_REDUCT_REDIS_URL", raising=False)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("STREAM_REDUCT_BROKERS", raising=False)
+        patch.delenv("STREAM_REDUCT_REDIS_URL", raising=False)
+        yield
 
 
 @pytest.fixture
 def name():
-    return f"test-{uuid.uuid4().hex[:12]}"
+    return cli.fresh_name()
 
 
 @pytest.fixture
@@ -45,20 +47,18 @@ def redis_config(servers):
 
 
 @pytest.fixture
+def refusing_address():
+    with socket.socket() as bound_but_not_listening:
+        bound_but_not_listening.bind(("127.0.0.1", 0))
+        yield "{}:{}".format(*bound_but_not_listening.getsockname())
+
+
+@pytest.fixture
 def write_config(tmp_path, name, kafka, redis_config):
     """Writes a config on the test servers with these tables and sections, and returns its path."""
 
     def write(tables, **sections):
-        whole = {"name": name, "kafka": kafka, "redis": redis_config, "web": {"port": 0}}
-        path = tmp_path / "config.toml"
-        path.write_bytes(msgspec.toml.encode(_without_none(whole | sections | {"tables": tables})))
-        return str(path)
+        whole = {"name": name, "kafka": kafka, "redis": redis_config} | sections
+        return cli.write_config(tmp_path / "config.toml", tables, **whole)
 
     return write
-
-
-def _without_none(value):
-    plain = msgspec.to_builtins(value)
-    if isinstance(plain, dict):
-        return {key: _without_none(item) for key, item in plain.items() if item is not None}
-    return plain

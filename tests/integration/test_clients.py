@@ -1,4 +1,3 @@
-import socket
 from itertools import islice
 
 import pytest
@@ -21,13 +20,6 @@ def cluster(kafka, name):
     cluster = Cluster(kafka)
     cluster.ensure_topics([name])
     return cluster
-
-
-@pytest.fixture
-def refusing_address():
-    with socket.socket() as bound_but_not_listening:
-        bound_but_not_listening.bind(("127.0.0.1", 0))
-        yield "{}:{}".format(*bound_but_not_listening.getsockname())
 
 
 def test_topics_are_made_once_and_the_changes_topic_keeps_everything(cluster, kafka, name):

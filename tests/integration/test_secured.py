@@ -4,13 +4,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from confluent_kafka.admin import AdminClient
 from msgspec.structs import replace
 
 from stream_reduct.commands.main import main
 from stream_reduct.config.servers import Sasl, Tls
 from stream_reduct.config.table import Categorical, TableConfig
+from stream_reduct.store.connect import connect
 from tests.integration import secured
-from tests.integration.cli import STREAM_REDUCT, published, records, running_worker
+from tests.integration.cli import STREAM_REDUCT, RunningWorker, published, records
 from tests.integration.secured import PASSWORD, USER
 
 BY_A = "a,b,y\n0,0,0\n1,0,1\n"
@@ -42,10 +44,12 @@ def _passwords(monkeypatch):
 
 @pytest.fixture
 def configure(write_config, broker, kafka, name):
-    def write(protocol, redis=None, **settings):
+    def write(protocol, redis=None, tables=("t",), **settings):
         table = TableConfig("y", {"a": Categorical(), "b": Categorical()}, topic=name)
         sections = {"kafka": replace(kafka, brokers=broker.addresses[protocol], **settings)}
-        return write_config({"t": table}, **sections, **{"redis": redis} if redis else {})
+        return write_config(
+            dict.fromkeys(tables, table), **sections, **{"redis": redis} if redis else {}
+        )
 
     return write
 
@@ -53,45 +57,61 @@ def configure(write_config, broker, kafka, name):
 def produce(config, text):
     file = Path(config).with_name("rows.jsonl" if text.startswith("{") else "rows.csv")
     file.write_text(text)
-    return main(["produce", str(file), "--config", config])
+    return main(["produce", str(file), "--config", config, "--table", "t"])
 
 
-def assert_served(config):
+def assert_served(worker):
     """Every client is used: admin, consumer, both producers and the reader."""
-    with running_worker(config) as summary_at:
-        assert produce(config, WITH_A_BAD_LINE) == 0
-        assert published(config, summary_at(2))[-1]["reduct"] == ["a"]
-        assert [each["reason"] for each in records("dead-letters", "--config", config)] == [
-            "not-json"
-        ]
-    assert PASSWORD not in Path(config).with_suffix(".log").read_text()
+    config = worker.config
+    assert produce(config, WITH_A_BAD_LINE) == 0
+    assert published(config, worker.summary_at(2))[-1]["reduct"] == ["a"]
+    [letter] = records("dead-letters", "--config", config, "--table", "t")
+    assert letter["reason"] == "not-json"
+    assert PASSWORD not in worker.log.read_text()
 
 
-def test_scram_over_tls_and_redis_with_tls(configure, tls):
+def test_scram_over_tls_redis_with_tls_and_the_clients_own_settings(configure, tls, broker, name):
+    login = {"sasl": Sasl(USER, "SCRAM-SHA-512"), "tls": Tls(tls.ca)}
     with secured.redis_with_tls(tls) as redis:
-        sasl = Sasl(USER, "SCRAM-SHA-512")
-        assert_served(configure("SASL_SSL", redis, sasl=sasl, tls=Tls(tls.ca)))
+        named = replace(redis, client={"client_name": "mine"})
+        config = configure("SASL_SSL", named, aiokafka={"client_id": "mine"}, **login)
+        with RunningWorker(config) as worker:
+            assert_served(worker)
+            assert "mine" in [client["name"] for client in connect(redis).client_list()]
+            admin = AdminClient({"bootstrap.servers": broker.brokers})
+            group = admin.describe_consumer_groups([name])[name].result()
+            assert [member.client_id for member in group.members] == ["mine"]
 
 
 def test_client_certificates_and_redis_cluster(configure, tls):
+    tables = ["t", "}", "{a}", "b:c"]
     with secured.redis_cluster() as redis:
-        assert_served(configure("SSL", redis, tls=tls))
+        config = configure("SSL", redis, tables, tls=tls)
+        with RunningWorker(config) as worker:
+            assert_served(worker)
+            for table in tables:
+                assert worker.summary_at(2, table)["reduct"] == ["a"]
+            [rebuilt] = records("rebuild", "--config", config, "--table", "}")
+            assert (rebuilt["seen"], rebuilt["core"]) == (2, ["a"])
+        cluster = connect(redis)
+        slots = {cluster.keyslot(key) for key in cluster.scan_iter()}
+    assert len(slots) == len(tables) + 1  # Each table's, and that of the workers' reports.
 
 
 def test_plain_login_and_a_sentinel_failover_that_loses_writes(configure):
     with secured.redis_with_sentinel() as (redis, master, replica):
         config = configure("SASL_PLAINTEXT", redis, sasl=Sasl(USER), tls=False)
-        with running_worker(config) as summary_at:
+        with RunningWorker(config) as worker:
             assert produce(config, BY_A) == 0
-            published(config, summary_at(2))
+            published(config, worker.summary_at(2))
             # Without its link the replica misses the next writes, and is promoted all the same.
             secured.admin(replica).config_set("masterauth", "wrong")
             secured.admin(master).client_kill_filter(_type="replica")
             assert produce(config, BY_BOTH) == 0
-            published(config, summary_at(4))
+            published(config, worker.summary_at(4))
             master.kill()
             assert produce(config, BY_A) == 0
-            summary = summary_at(6)
+            summary = worker.summary_at(6)
             events = published(config, summary)
         assert secured.admin(replica).info()["role"] == "master"
     assert (summary["seen"], summary["reduct"]) == (6, ["a", "b"])

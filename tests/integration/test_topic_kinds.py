@@ -10,7 +10,7 @@ from scripts.servers import wait_until
 from stream_reduct.config.table import Categorical, TableConfig
 from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.kafka.reading import Reader
-from tests.integration.cli import running_worker
+from tests.integration.cli import RunningWorker
 from tests.reference.equivalence import conflicts, is_reduct
 
 CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]
@@ -37,8 +37,8 @@ def send(producer, topic, rows, keys=None):
 def assert_reduced(write_config, name):
     def check(rows):
         table = TableConfig("y", dict.fromkeys(FIELDS[:-1], Categorical()), topic=name)
-        with running_worker(write_config({"t": table})) as summary_at:
-            summary = summary_at(len(rows))
+        with RunningWorker(write_config({"t": table})) as worker:
+            summary = worker.summary_at(len(rows))
         assert (summary["seen"], summary["rejected"]) == (len(rows), 0)
         assert summary["conflicts"]["all"] == conflicts(rows, range(4))
         assert is_reduct(rows, [FIELDS.index(each) for each in summary["reduct"]])
