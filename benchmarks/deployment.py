@@ -1,0 +1,113 @@
+"""Real workers on one table of payments, as the Kafka benchmarks need them."""
+
+import asyncio
+import os
+import sys
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from subprocess import Popen
+from typing import Any
+
+import psutil
+from confluent_kafka import KafkaException, Producer
+from confluent_kafka.admin import AdminClient
+
+from benchmarks.payments import payments
+from scripts.servers import Servers, spawn, wait_until
+from stream_reduct.config.file import load_config
+from stream_reduct.config.write import config_text
+from stream_reduct.kafka.cluster import Cluster
+from stream_reduct.reading.infer import SAMPLE_ROWS, Choices, infer_table
+from stream_reduct.store.connect import connect
+from stream_reduct.store.view import StoreView, TableStatus
+
+
+class Deployment:
+    """A fresh topic of four partitions, and the config that `init` would write for it."""
+
+    def __init__(self, servers: Servers, folder: Path, **choices: Any) -> None:
+        self.folder, self.topic = folder, f"payments-{uuid.uuid4().hex[:8]}"
+        table, _ = infer_table(payments(SAMPLE_ROWS, 0), Choices(topic=self.topic, **choices))
+        self._path = folder / "config.toml"
+        self._path.write_text(f"{config_text(self.topic, table, servers.brokers)}[web]\nport = 0\n")
+        os.environ |= servers.environment
+        self.config = load_config(self._path)
+        self.redis = connect(self.config.redis)
+        self._view = StoreView(self.redis, self.config)
+        self.processes: list[Popen[bytes]] = []
+        Cluster(self.config.kafka).ensure_topics([self.topic])
+
+    def start(self, command: list[Any], **options: Any) -> "Popen[bytes]":
+        self.processes.append(spawn(command, cwd=self.folder, **options))
+        return self.processes[-1]
+
+    def start_workers(self, count: int) -> None:
+        """Returns when each has its share of the partitions."""
+        command = [
+            Path(sys.executable).with_name("stream-reduct"),
+            "worker",
+            "--config",
+            self._path,
+        ]
+        with (self.folder / "workers.log").open("ab") as log:
+            for _ in range(count):
+                self.start(command, stderr=log)
+        admin = AdminClient({"bootstrap.servers": self.config.kafka.brokers})
+
+        def balanced() -> bool:
+            self._check_processes()
+            with suppress(KafkaException):
+                [answer] = admin.describe_consumer_groups([self.config.name]).values()
+                members = answer.result().members
+                return sum(bool(each.assignment.topic_partitions) for each in members) == count
+            return False
+
+        wait_until(balanced, "the workers to share the topic")
+
+    def status(self) -> TableStatus:
+        return asyncio.run(self._view.statuses())[0]
+
+    def await_seen(self, count: int) -> None:
+        def reached() -> bool:
+            self._check_processes()
+            return sum(each.seen for each in self.status().summaries) >= count
+
+        wait_until(reached, f"{count:,} rows")
+
+    def _check_processes(self) -> None:
+        if any(each.poll() is not None for each in self.processes):
+            raise RuntimeError(f"a worker has exited:\n{(self.folder / 'workers.log').read_text()}")
+
+    def cpu_seconds(self) -> list[float]:
+        """Of each started process."""
+        return [sum(psutil.Process(each.pid).cpu_times()[:2]) for each in self.processes]
+
+    def redis_cpu_seconds(self) -> float:
+        used = self.redis.info("cpu")
+        return used["used_cpu_sys"] + used["used_cpu_user"]
+
+    def stage(self, messages: list[bytes]) -> Producer:
+        """Write an open transaction. Committing it shows consumers a whole backlog at once."""
+        settings = {"bootstrap.servers": self.config.kafka.brokers, "transactional.id": self.topic}
+        producer = Producer(settings | {"queue.buffering.max.messages": 0, "linger.ms": 50})
+        producer.init_transactions()
+        producer.begin_transaction()
+        for number, message in enumerate(messages):
+            producer.produce(self.topic, message, partition=number % self.config.kafka.partitions)
+        producer.flush()
+        return producer
+
+
+@contextmanager
+def deployed(servers: Servers, **choices: Any) -> Iterator[Deployment]:
+    with tempfile.TemporaryDirectory() as folder:
+        deployment = Deployment(servers, Path(folder), **choices)
+        try:
+            yield deployment
+        finally:
+            for process in deployment.processes:
+                process.kill()
+                process.wait()

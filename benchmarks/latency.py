@@ -1,0 +1,75 @@
+"""From producing the decisive message to receiving its event, at 10,000 messages a second.
+
+A decisive message repeats a recent payment with the other label and one field changed, so that
+this field must join the reduct. Each field can do that once a table: the stream therefore moves
+through one segment after another.
+"""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import polars as pl
+
+from benchmarks.deployment import Deployment, deployed
+from benchmarks.harness import Figure
+from benchmarks.payments import CATEGORIES, LABEL, RULE, as_messages, payments
+from scripts.servers import throwaway_servers, wait_until
+from stream_reduct.api.client import follow
+from stream_reduct.commands.produce import paced
+from stream_reduct.errors import UnreachableError
+from stream_reduct.kafka.sending import Sender
+
+RATE = 10_000
+SEGMENT, SEGMENTS = "shop", 30
+SETTLING_ROWS, ROWS_BETWEEN = 2000, 300
+FIELDS = [name for name in CATEGORIES if name not in (*RULE, SEGMENT)]
+
+Change = tuple[str, str]
+"""A segment, and the field that joins its reduct."""
+
+
+def run() -> Iterator[Figure]:
+    with throwaway_servers() as servers, deployed(servers, segment=SEGMENT) as deployment:
+        deployment.start_workers(1)
+        received: dict[Change, float] = {}
+        threading.Thread(target=_receive, args=(deployment, received), daemon=True).start()
+        _send(deployment, range(SEGMENTS, SEGMENTS + 5), received)  # Warms both worker and broker.
+        delays = _send(deployment, range(SEGMENTS), received)
+    yield Figure(f"median of {len(delays)} changes", np.median(delays), "ms")
+    yield Figure("99th percentile", np.percentile(delays, 99), "ms", at_most=100)
+    yield Figure("slowest", max(delays), "ms")
+
+
+def _stream(segment: int) -> Iterator[tuple[bytes, Change | None]]:
+    rows = payments(SETTLING_ROWS + ROWS_BETWEEN * len(FIELDS), segment)
+    rows = rows.with_columns(pl.lit(str(segment)).alias(SEGMENT))
+    yield from ((message, None) for message in as_messages(rows.head(SETTLING_ROWS)))
+    for number, field in enumerate(FIELDS):
+        twin = rows[number].with_columns(~pl.col(LABEL), pl.lit("unheard of").alias(field))
+        yield as_messages(twin)[0], (str(segment), field)
+        between = rows.slice(SETTLING_ROWS + number * ROWS_BETWEEN, ROWS_BETWEEN)
+        yield from ((message, None) for message in as_messages(between))
+
+
+def _send(deployment: Deployment, segments: range, received: dict[Change, float]) -> list[float]:
+    """Each change's delay in milliseconds."""
+    stream = [each for segment in segments for each in _stream(segment)]
+    sender, sent = Sender(deployment.config.kafka), {}
+    partitions = deployment.config.kafka.partitions
+    for number, (message, change) in enumerate(paced(stream, RATE)):
+        if change:
+            sent[change] = time.perf_counter()
+        sender.send(deployment.topic, message, partition=number % partitions)
+    sender.flush()
+    wait_until(lambda: all(received.get(c, 0) > sent[c] for c in sent), "every change", 30)
+    return [1000 * (received[change] - sent[change]) for change in sent]
+
+
+def _receive(deployment: Deployment, received: dict[Change, float]) -> None:
+    with suppress(UnreachableError):  # The servers end with the benchmark.
+        for event in follow(deployment.config):
+            segment = event.table.partition("/")[2]
+            received |= {(segment, field): time.perf_counter() for field in event.added}
