@@ -92,7 +92,7 @@ def test_client_certificates_and_redis_cluster(configure, tls):
             for table in tables:
                 assert worker.summary_at(2, table)["reduct"] == ["a"]
             [rebuilt] = records("rebuild", "--config", config, "--table", "}")
-            assert (rebuilt["seen"], rebuilt["core"]) == (2, ["a"])
+            assert (rebuilt["seen"], rebuilt["reduct"]) == (2, ["a"])
         cluster = connect(redis)
         slots = {cluster.keyslot(key) for key in cluster.scan_iter()}
     assert len(slots) == len(tables) + 1  # Each table's, and that of the workers' reports.

@@ -1,4 +1,4 @@
-"""Each command names a server that is not there, in one line and without its password."""
+"""Each command names a server that is not there, without a traceback and without its password."""
 
 import subprocess
 
@@ -33,7 +33,8 @@ def test_a_missing_server_is_named(
     arguments = [command, *[file] * (command == "produce"), "--config", config]
     done = subprocess.run([STREAM_REDUCT, *arguments], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout) == (1, "")
-    [line] = done.stderr.splitlines()
+    line = done.stderr.splitlines()[-1]
     assert line.startswith("error: ")
     assert f"{server} at {refusing_address}" in line
-    assert PASSWORD not in line
+    assert PASSWORD not in done.stderr
+    assert "traceback" not in done.stderr.lower()
