@@ -6,6 +6,8 @@ from stream_reduct.commands.status import show_status
 
 def rebuild(config_path: ConfigPath, table: TableName = None, as_json: Json = False) -> None:
     """Start a table again under a changed config, from what Kafka retains."""
+    import asyncio
+
     from stream_reduct.commands import render
     from stream_reduct.config.file import load_config
     from stream_reduct.store.connect import reaching
@@ -16,5 +18,5 @@ def rebuild(config_path: ConfigPath, table: TableName = None, as_json: Json = Fa
     name, _ = choose_table(config, table)
     site = Site.open(config)
     with reaching(config.redis), render.progress(f"rebuilding {name}", 1) as progress:
-        rebuilding.rebuild(site, name, progress)
+        asyncio.run(rebuilding.rebuild(site, name, progress))
     show_status(config, [name], quick=True, as_json=as_json)

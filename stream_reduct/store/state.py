@@ -98,6 +98,11 @@ class State:
         meta, offsets = map(as_dict, self._read([self.keys.meta, self.keys.offsets]))
         return (self.checked(meta), _parse_offsets(offsets)) if meta else None
 
+    def require(self) -> tuple[Meta, Offsets]:
+        if (stored := self.read()) is None:
+            raise SupersededError("Redis has lost the table")
+        return stored
+
     def checked(self, fields: Mapping[str, bytes]) -> Meta:
         texts = {field: value.decode() for field, value in fields.items()}
         if texts["format"] != str(FORMAT):

@@ -15,6 +15,7 @@ from stream_reduct.reading.values import Rejection
 from stream_reduct.store.log import Log
 from stream_reduct.store.state import WAY_FORWARD, Meta, Offsets, State, SupersededError
 from stream_reduct.tables.block import Block
+from stream_reduct.worker.backlogs import Backlogs
 from stream_reduct.worker.fetches import Fetch, Run
 from stream_reduct.worker.rejects import Rejects
 from stream_reduct.worker.site import Site
@@ -48,14 +49,12 @@ class Ingest:
         self._assigned: set[tuple[str, int]] = set()
         self._generation = ""
         self._full = self._failing = False
-        self._lagging: dict[int, bool] = {}
-        """What this worker last told the log of each partition of the rows' topic."""
-        self._unread: Offsets = {}
+        self._backlogs = Backlogs(self.topics[0]) if state.config.timed else None
         self._rejects = Rejects(site.config.kafka, state.name)
         self._lock, self._wake = threading.Lock(), threading.Event()
 
     def assign(self, partitions: set[tuple[str, int]]) -> None:
-        self._assigned, self._lagging, self._unread = partitions, {}, {}
+        self._assigned = partitions
         self._pause()
 
     def lags(self) -> Offsets:
@@ -68,13 +67,22 @@ class Ingest:
         self.pulse.start()
         while not stopping.is_set():
             self._wake.clear()
-            with self._lock, self.pulse.surviving():
+            with self.pulse.surviving():
                 try:
                     self.refresh()
-                except Exception:
-                    self.reading = self._full = False
-                    raise
+                except SupersededError:
+                    self._site.begin(self._state)
+                    continue
             self._wake.wait(_FULL_REFRESH_SECONDS if self._full else _REFRESH_SECONDS)
+
+    def refresh(self) -> None:
+        """Raises SupersededError if there is no state."""
+        with self._lock:
+            try:
+                self._refresh()
+            except Exception:
+                self.reading = self._full = False
+                raise
 
     def take(self, fetch: Fetch) -> None:
         """Append what continues the table's offsets; other tables may need other stretches."""
@@ -92,25 +100,21 @@ class Ingest:
         self.reading = False
         self._wake.set()
 
-    def refresh(self) -> None:
-        stored = self._state.read()
-        if stored is None:
-            self._site.begin(self._state)
-            self._pause()
-            return
-        meta, offsets = stored
+    def _refresh(self) -> None:
+        meta, offsets = self._state.require()
         self._check(meta)
-        self._generation, before, self.offsets = meta.generation, self.offsets, offsets
-        if any(offset < before.get(partition, 0) for partition, offset in offsets.items()):
+        if any(offset < self.offsets.get(partition, 0) for partition, offset in offsets.items()):
             log.warning("Redis is behind: reading again", extra={"table": self._state.name})
+        self._generation, self.offsets = meta.generation, offsets
         # Appending nothing fails if Redis is full.
         self.waiting = waiting = self._log.append(meta.generation, b"", {}, {}, {}) or 0
         limit = self._site.config.worker.max_waiting_blocks
         self._full = waiting > limit // 2 if self._full else waiting >= limit
-        if self._state.config.timed:
-            self._mark_unread(before)
-        self.reading = not self._full
         lags = self.lags()
+        if self._backlogs:
+            for partition in self._backlogs.unread(meta.generation, offsets, lags):
+                self._mark_unread(partition)
+        self.reading = not self._full
         self._failing &= any(lags.get(partition) for partition in self._assigned)
         if not self._failing:
             self.pulse.beat()
@@ -124,21 +128,11 @@ class Ingest:
         if meta.halted:
             raise StreamReductError(meta.halted)
 
-    def _mark_unread(self, before: Offsets) -> None:
-        """Tell the log of backlogs that nobody reads, so that event time waits for them.
-
-        The append fails if the partition has moved. Otherwise whoever moves it speaks later.
-        """
-        topic = self.topics[0]
-        for partition, lag in self.lags().items():
-            offset = self.offsets.get(partition, 0)
-            still = not self.reading or before.get(partition, 0) == offset
-            if partition[0] == topic and lag and still and self._unread.get(partition) != offset:
-                block = self._stamp(self._decoders[topic].decode([], [], [], [])[0])
-                content = replace(block, lagging={partition[1]: True}).to_bytes()
-                at = {partition: offset}
-                self._log.append(self._generation, content, at, at, {})
-                self._unread[partition] = offset
+    def _mark_unread(self, partition: tuple[str, int]) -> None:
+        """The append fails if the partition has moved. Otherwise whoever moves it speaks later."""
+        nothing, _ = self._decoders[partition[0]].decode([], [], [], [])
+        at = {partition: self.offsets.get(partition, 0)}
+        self._log.append(self._generation, self._pack(nothing, {partition[1]: True}), at, at, {})
 
     def _take_topic(self, topic: str, fetch: Fetch) -> None:
         for partition, offset in fetch.gone.items():
@@ -153,15 +147,8 @@ class Ingest:
             if run.partition[0] == topic
             and run.start <= (offset := self.offsets.get(run.partition, 0)) <= run.end
         ]
-        tracked = self._state.config.timed and topic == self.topics[0]
-        runs = [
-            run
-            for run in runs
-            if run.start < run.end
-            or (tracked and self._lagging.get(run.partition[1]) != run.lagging)
-        ]
-        if runs:
-            lagging = {run.partition[1]: run.lagging for run in runs} if tracked else {}
+        lagging = self._backlogs.news(runs) if self._backlogs else {}
+        if runs := [run for run in runs if run.start < run.end or run.partition[1] in lagging]:
             self._append(topic, runs, lagging)
 
     def _append(self, topic: str, runs: list[Run], lagging: dict[int, bool]) -> None:
@@ -171,14 +158,15 @@ class Ingest:
             self._rejects.send(runs, rejections)
         reasons = Counter(str(rejection.reason) for rejection in rejections)
         news = len(block) or block.rejected or lagging
-        content = replace(self._stamp(block), lagging=lagging).to_bytes() if news else b""
+        content = self._pack(block, lagging) if news else b""
         starts = {run.partition: run.start for run in runs}
         ends = {run.partition: run.end for run in runs}
         waiting = self._log.append(self._generation, content, starts, ends, reasons)
         if waiting is None:
             raise SupersededError("the offsets have moved")
         self.offsets = self.offsets | ends
-        self._lagging |= lagging
+        if self._backlogs:
+            self._backlogs.told(lagging)
         self._failing = False
         metrics.messages.labels(name).inc(sum(len(run.values) for run in runs))
         for reason, count in reasons.items():
@@ -187,8 +175,9 @@ class Ingest:
             self._full = True
             self._pause()
 
-    def _stamp(self, block: Block) -> Block:
-        return replace(block, partitions=self._site.survey.topics[self.topics[0]].partitions)
+    def _pack(self, block: Block, lagging: dict[int, bool]) -> bytes:
+        partitions = self._site.survey.topics[self.topics[0]].partitions
+        return replace(block, partitions=partitions, lagging=lagging).to_bytes()
 
     def _decode(self, topic: str, runs: list[Run]) -> tuple[Block, list[Rejection]]:
         config = self._state.config

@@ -6,6 +6,7 @@ Redis has since decided otherwise. Kafka's transactions fence it too.
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from urllib.parse import quote
 
 import msgspec
@@ -84,15 +85,11 @@ class Publisher:
                     msgspec.json.encode(event),
                     event.table.encode(),
                     headers={NAME_HEADER: self._name},
-                    on_delivery=self._note_delivery,
+                    on_delivery=partial(_note_delivery, self._offsets),
                 )
                 if count % 10_000 == 0:  # The producer's queue is bounded.
                     self._producer.flush(PATIENCE)
             self._producer.commit_transaction(PATIENCE)
-
-    def _note_delivery(self, error: KafkaError | None, message: Message) -> None:
-        if error is None:
-            self._offsets[message.partition() or 0] = (message.offset() or 0) + 1
 
     def _read(self, starts: dict[int, int]) -> Iterator[Message]:
         with closing(self._consumer("read_committed")) as consumer:
@@ -134,3 +131,9 @@ class Publisher:
                 if error.args[0].code() == KafkaError._FENCED:
                     raise SupersededError("another worker publishes the table's events") from error
                 raise
+
+
+def _note_delivery(offsets: dict[int, int], error: KafkaError | None, message: Message) -> None:
+    """Not a method: an undelivered message would then keep its own producer alive for ever."""
+    if error is None:
+        offsets[message.partition() or 0] = (message.offset() or 0) + 1

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from aiokafka.errors import KafkaError
-from redis.exceptions import OutOfMemoryError, RedisError
+from redis.exceptions import OutOfMemoryError, RedisError, ResponseError
 
 from stream_reduct.config.servers import RedisConfig
 from stream_reduct.errors import CapacityError, StreamReductError, UnreachableError
@@ -45,6 +45,8 @@ class Pulse:
 
     def fail(self, error: Exception) -> None:
         """Unhealthy until the next beat. A failure that repeats is logged once."""
+        if isinstance(error.__cause__, ResponseError):
+            error = error.__cause__
         kind = next((text for type_, text in _KINDS.items() if isinstance(error, type_)), None)
         if isinstance(error, StreamReductError):
             problem = str(error)

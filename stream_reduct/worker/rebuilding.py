@@ -1,18 +1,22 @@
-"""Building a table again beside its live state, which it replaces once it has caught up."""
+"""Building a table again beside its live state, which it replaces once it has caught up.
+
+It reads outside the consumer group, so the workers go on with the old state meanwhile.
+"""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
-from aiokafka import TopicPartition
+from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import KafkaError
 
 from stream_reduct.errors import StreamReductError, UnreachableError
 from stream_reduct.kafka.link import PATIENCE
-from stream_reduct.store.state import State, SupersededError, decode_offsets
+from stream_reduct.store.state import State, SupersededError
 from stream_reduct.worker import fetching
-from stream_reduct.worker.fetches import Fetch
 from stream_reduct.worker.ingest import Ingest
 from stream_reduct.worker.reduction import Reduction
 from stream_reduct.worker.site import Site
@@ -20,58 +24,79 @@ from stream_reduct.worker.tenure import Tenure
 
 _LOOP = "rebuild"
 
+Progress = Callable[[float], None]
 
-def rebuild(site: Site, table: str, progress: Callable[[float], None]) -> None:
+
+async def rebuild(site: Site, table: str, progress: Progress) -> None:
     """`progress` is told the share that is done. Until the end, a failure changes nothing."""
     draft, live = site.state(table, rebuilding=True), site.state(table)
-    draft.discard()
-    site.begin(draft, rebuilding=True)
-    reduction = Reduction(site, draft, _LOOP)
     try:
-        asyncio.run(_catch_up(site, draft, reduction, progress))
+        async with fetching.new_consumer(site.config, group=None) as consumer:
+            generation = await _build(site, draft, consumer, progress)
+            draft.promote(generation, live.keys)
+            with suppress(SupersededError):  # A running worker has taken over, and announces it.
+                await _announce(site, live, consumer)
+    except KafkaError as error:
+        raise UnreachableError(f"Kafka at {site.config.kafka.brokers}: {error}") from error
     except SupersededError as error:
         raise StreamReductError(
             "another rebuild has begun, or Redis has lost writes; nothing was replaced"
         ) from error
+
+
+async def _build(site: Site, draft: State, consumer: AIOKafkaConsumer, progress: Progress) -> str:
+    draft.discard()
+    site.begin(draft, rebuilding=True)
+    reduction, ingest = Reduction(site, draft, _LOOP), Ingest(site, draft)
+
+    def drain() -> None:
+        before = None
+        while before != reduction.position:
+            before = reduction.position
+            reduction.advance(wait=None)
+        reduction.trim(idle=False)
+
+    try:
+        # What arrives during one pass is left for the next, for as long as the passes shrink.
+        last = math.inf
+        while 0 < (read := await _read_to_end(site, ingest, consumer, drain, progress)) < last / 2:
+            last, progress = read, lambda _: None
+    except SupersededError:
+        raise
     except BaseException:
         draft.discard()
         raise
-    draft.promote(reduction.meta.generation, live.keys)
-    del reduction  # The tenure loads the table anew.
-    with suppress(SupersededError):  # A running worker has taken the table, and announces it.
-        tenure = Tenure(site, live, _LOOP)
-        while tenure.catching_up:
-            tenure.turn()
+    return reduction.meta.generation
 
 
-async def _catch_up(
-    site: Site, draft: State, reduction: Reduction, progress: Callable[[float], None]
-) -> None:
-    ends = decode_offsets(reduction.meta.catch_up)
-    ingest = Ingest(site, draft)
+async def _announce(site: Site, live: State, consumer: AIOKafkaConsumer) -> None:
+    tenure = Tenure(site, live, _LOOP)
+    await _read_to_end(site, Ingest(site, live), consumer, lambda: tenure.turn(wait=None))
+    while tenure.catching_up:
+        tenure.turn()
+
+
+async def _read_to_end(
+    site: Site,
+    ingest: Ingest,
+    consumer: AIOKafkaConsumer,
+    reduce: Callable[[], None],
+    progress: Progress = lambda _: None,
+) -> int:
+    """As far as the topics go now. Gives the number of offsets that this was."""
+    site.look()
     ingest.refresh()
-    total = sum(end - ingest.offsets[partition] for partition, end in ends.items())
-    answered = time.monotonic()
-    try:
-        async with fetching.new_consumer(site.config, group=None) as consumer:
-            consumer.assign([TopicPartition(*partition) for partition in ends])
-            while left := sum(max(end - ingest.offsets[p], 0) for p, end in ends.items()):
-                progress(1 - left / total)
-                if fetch := await fetching.fetch(consumer, ingest.offsets):
-                    await asyncio.to_thread(_take, ingest, fetch, reduction)
-                    answered = time.monotonic()
-                elif time.monotonic() - answered > PATIENCE:
-                    raise KafkaError("no answer")
-    except KafkaError as error:
-        raise UnreachableError(f"Kafka at {site.config.kafka.brokers}: {error}") from error
-    reduction.commit()
-
-
-def _take(ingest: Ingest, fetch: Fetch, reduction: Reduction) -> None:
-    ingest.take(fetch)
-    ingest.refresh()
-    before = None
-    while before != reduction.position:
-        before = reduction.position
-        reduction.advance(wait=None)
-    reduction.trim(idle=False)
+    lags, answered = ingest.lags(), time.monotonic()
+    # Only when needed, since aiokafka never ends a stop that follows right on an assignment.
+    if any(lags.values()) and consumer.assignment() != lags.keys():
+        consumer.assign([TopicPartition(*partition) for partition in lags])
+    while left := sum(ingest.lags().values()):
+        progress(1 - left / sum(lags.values()))
+        wanted = {partition: ingest.offsets.get(partition, 0) for partition in lags}
+        if fetch := await fetching.fetch(consumer, wanted):
+            for step in (partial(ingest.take, fetch), reduce, ingest.refresh):
+                await asyncio.to_thread(step)
+            answered = time.monotonic()
+        elif time.monotonic() - answered > PATIENCE:
+            raise KafkaError("no answer")
+    return sum(lags.values())

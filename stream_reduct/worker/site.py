@@ -36,7 +36,7 @@ class Site:
             _refuse_eviction(redis)
         site = cls(config, redis, Cluster(config.kafka), Survey({}, {}, {}))
         site.cluster.ensure_topics(site.topics())
-        site.survey = Survey.take(site.cluster, site.topics())
+        site.look()
         return site
 
     def topics(self, *tables: str) -> list[str]:
@@ -55,6 +55,9 @@ class Site:
         now = Survey.take(self.cluster, ids)
         fields = {"origin": "rebuild", "catch_up": encode_offsets(now.ends)} if rebuilding else {}
         state.create(ids, now.firsts, **fields)
+
+    def look(self) -> None:
+        self.survey = Survey.take(self.cluster, self.topics())
 
     def pulse(self, loop: str) -> Pulse:
         return Pulse(self.health, loop, self.config.redis)

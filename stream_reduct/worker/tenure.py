@@ -8,7 +8,6 @@ from stream_reduct.store.log import height
 from stream_reduct.store.state import (
     WAY_FORWARD,
     State,
-    SupersededError,
     decode_offsets,
     encode_offsets,
 )
@@ -19,8 +18,6 @@ from stream_reduct.worker.site import Site
 from stream_reduct.worker.survey import Survey
 
 log = logging.getLogger(__name__)
-
-_WAIT_SECONDS = 0.5
 
 
 class Tenure:
@@ -42,16 +39,16 @@ class Tenure:
     def catching_up(self) -> bool:
         return self._reduction.quiet
 
-    def turn(self) -> None:
-        """One micro-batch, or a short wait for one."""
+    def turn(self, wait: float | None = 0.5) -> None:
+        """One micro-batch, if its first block comes within so many seconds."""
         reduction = self._reduction
         if self.catching_up and self._has_caught_up():
             reduction.quiet = False
-            self._publish(reduction.commit(catch_up="", origin=""))
+            self._publish(reduction.commit(catch_up=""))
             log.info("caught up", extra={"table": self._state.name})
             return
         before = reduction.position
-        self._publish(reduction.advance(_WAIT_SECONDS))
+        self._publish(reduction.advance(wait))
         reduction.trim(idle=reduction.position == before)
 
     def _publish(self, events: list[ReductChanged]) -> None:
@@ -103,18 +100,15 @@ class Tenure:
             raise StreamReductError(reason)
         for event in ahead:
             reduction.pipeline.adopt(event)
-        if ahead and origin != "rebuild":
-            log.warning("Redis is behind the published events: catching up", extra={"table": name})
+        if ahead or origin == "rebuild":
+            log.info("catching up", extra={"table": name})
             ends = Survey.take(self._site.cluster, self._site.topics(name)).ends
             self._catch_up, reduction.quiet = encode_offsets(ends), True
         self._publish(reduction.commit(catch_up=self._catch_up, origin=""))
 
     def _has_caught_up(self) -> bool:
         if self._caught_up_at is None:
-            stored = self._state.read()
-            if stored is None:
-                raise SupersededError("Redis has lost the table")
-            meta, offsets = stored
+            meta, offsets = self._state.require()
             if any(offsets.get(p, 0) < end for p, end in decode_offsets(self._catch_up).items()):
                 return False
             self._caught_up_at = height(meta.head)

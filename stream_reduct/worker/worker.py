@@ -19,7 +19,6 @@ from stream_reduct.worker.ingest import Ingest
 from stream_reduct.worker.owner import Owner
 from stream_reduct.worker.pulse import Pulse
 from stream_reduct.worker.site import Site
-from stream_reduct.worker.survey import Survey
 
 log = logging.getLogger(__name__)
 
@@ -121,7 +120,7 @@ class Worker:
             self._stopping.wait(_ROUND_SECONDS)
 
     def _survey(self) -> None:
-        self._site.survey = Survey.take(self._site.cluster, self._site.topics())
+        self._site.look()
         self._appoint()
 
     def _report(self) -> None:

@@ -36,8 +36,9 @@ class Proxy:
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             cut = threading.Event()
             threading.Thread(target=self._requests, args=[client, server, cut], daemon=True).start()
-            while (reply := server.recv(1 << 16)) and not cut.is_set():
-                client.sendall(reply)
+            with suppress(OSError):
+                while (reply := server.recv(1 << 16)) and not cut.is_set():
+                    client.sendall(reply)
             if cut.is_set():
                 self.lost.set()
             client.shutdown(socket.SHUT_RDWR)

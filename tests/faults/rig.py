@@ -6,13 +6,15 @@ import multiprocessing
 import os
 import signal
 import uuid
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import msgspec
 import psutil
 from confluent_kafka import Producer
+from confluent_kafka.admin import AdminClient
 from redis import Redis
 
 from scripts.servers import RedisServer, wait_until
@@ -109,9 +111,15 @@ class Rig(ExitStack):
         self.callback(self.proxy.close)
         self.commands, self.workers = [], []
         self.callback(self._end_commands)
-        self.producer = Producer(
-            self.client_settings(enable_idempotence=True, message_timeout_ms=0)
-        )
+        self.open_producer()
+
+    def open_producer(self):
+        settings = self.client_settings(enable_idempotence=True, message_timeout_ms=0)
+        self.producer = Producer(settings)
+
+    @cached_property
+    def admin(self):
+        return AdminClient(self.client_settings())
 
     def client_settings(self, **settings):
         settings |= {
@@ -156,9 +164,15 @@ class Rig(ExitStack):
         return self.workers[-1]
 
     def set_trap(self, step, signal_name):
-        trap = self.folder / f"{step}.{signal_name}"
-        trap.touch()
-        return trap
+        (self.folder / f"{step}.{signal_name}").touch()
+
+    @contextmanager
+    def holding(self, step):
+        """Gives a function that waits until a thread is held up at the step."""
+        held = self.folder / f"{step}.HELD"
+        self.set_trap(step, "HOLD")
+        yield lambda: wait_until(held.exists, f"the step {step}")
+        held.unlink()
 
     def send(self, messages):
         for topic, partition, key, value in messages:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.faults.faults import OF_REDIS, OF_KAFKA
+from tests.faults.faults import OF_KAFKA, OF_REDIS
 
 
 @pytest.mark.parametrize("fault", OF_REDIS | OF_KAFKA)

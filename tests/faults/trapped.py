@@ -1,7 +1,8 @@
 """The real commands, with a trap at each step of the commit order.
 
 A file named STEP.KILL or STEP.STOP in the rig's folder makes the next process that reaches the
-step remove the file and send itself that signal.
+step remove the file and send itself that signal. STEP.HOLD holds up only the thread, for as
+long as the file STEP.HELD then exists.
 """
 
 import gc
@@ -9,18 +10,17 @@ import os
 import signal
 import sys
 import threading
+import time
 from contextlib import suppress
 from multiprocessing import parent_process
 from pathlib import Path
-
 
 from stream_reduct.commands.main import main
 from stream_reduct.store import lease
 from stream_reduct.store.lease import Lease
 from stream_reduct.store.log import Log
 from stream_reduct.store.state import State
-from stream_reduct.worker import fetching, reduction
-from stream_reduct.worker.publisher import Publisher
+from stream_reduct.worker import fetching, publisher, reduction
 from stream_reduct.worker.rejects import Rejects
 
 # For each method: the steps before and after it, and which of its calls count.
@@ -28,7 +28,7 @@ _TRAPS = [
     (Rejects, "send", None, "dead-letters-sent", lambda *_: True),
     (Log, "append", "decoded", "appended", lambda _, block, *__: block),
     (Lease, "commit", "reduced", "committed", lambda *arguments: arguments[-1]),
-    (Publisher, "_note_delivery", None, "in-transaction", lambda *_: True),
+    (publisher, "_note_delivery", None, "in-transaction", lambda *_: True),
     (Lease, "acknowledge", "published", "acknowledged", lambda events, _: events),
     (Lease, "_write", None, "snapshot-drafted", lambda body, *_: body == lease._EXTEND_DRAFT),
     (Lease, "_write", None, "snapshot-installed", lambda body, *_: body == lease._INSTALL_DRAFT),
@@ -36,8 +36,8 @@ _TRAPS = [
 ]
 
 
-def run(arguments, log, poll_seconds=None):
-    """The body of a forked process."""
+def run(arguments, log, poll_seconds=None, least_log_bytes=400_000):
+    """The body of a forked process. Snapshots are frequent, so that faults often meet one."""
     with log.open("ab") as output:
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
@@ -45,7 +45,7 @@ def run(arguments, log, poll_seconds=None):
     signal.signal(signal.SIGUSR1, lambda *_: _count_objects(log.with_suffix(".objects")))
     for trap in _TRAPS:
         _set_trap(log.parent, *trap)
-    reduction._LEAST_LOG_BYTES = 400_000  # So that faults often meet a snapshot.
+    reduction._LEAST_LOG_BYTES = least_log_bytes
     fetching._POLL_SECONDS = poll_seconds or fetching._POLL_SECONDS
     sys.exit(main(arguments))
 
@@ -70,6 +70,10 @@ def _spring(folder, step):
         with suppress(FileNotFoundError):
             Path(folder, f"{step}.{number.name.removeprefix('SIG')}").unlink()
             signal.raise_signal(number)
+    with suppress(FileNotFoundError):
+        held = Path(folder, f"{step}.HOLD").rename(folder / f"{step}.HELD")
+        while held.exists():
+            time.sleep(0.02)
 
 
 def _count_objects(path):
