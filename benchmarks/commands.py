@@ -1,4 +1,9 @@
-"""The command line: `replay` of a 1 GB CSV beside Polars only reading it, and start-up times."""
+"""The command line: `replay` of a 1 GB CSV beside Polars only reading it, and start-up times.
+
+Every time is that of a whole process, and the file is in the page cache. No two of its rows are
+alike, and the table keeps them all. Its `city` has 500 values, so the reduct learns rows by heart
+and needs repairs to the end. STREAM_REDUCT_CSV_MB sets another size.
+"""
 
 import json
 import os
@@ -15,6 +20,15 @@ from benchmarks.harness import Figure, best_time, seconds
 
 COMMAND = Path(sys.executable).with_name("stream-reduct")
 CSV_BYTES = int(os.environ.get("STREAM_REDUCT_CSV_MB", 1000)) * 10**6
+
+POLARS_READS = "import sys, polars; polars.read_csv(sys.argv[1])"
+WE_READ = """
+import sys, pathlib
+from stream_reduct.commands import inputs, options
+file = pathlib.Path(sys.argv[1])
+with inputs.open_table(file, options.TableFlags(), options.FileFlags()) as (source, _, config):
+    print(sum(map(len, source.blocks(config))))
+"""
 
 WORDS = {
     "country": [f"{first}{second}" for first in "BCDEFGHI" for second in "AERST"],
@@ -68,7 +82,7 @@ def write_orders(path: Path, size: int) -> int:
 def output_of(*command: object, **variables: str) -> str:
     return subprocess.run(
         list(map(str, command)),
-        env=os.environ | variables,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | variables,  # As once installed.
         check=True,
         capture_output=True,
         text=True,
@@ -88,7 +102,6 @@ def start_up(folder: Path) -> Iterator[Figure]:
 
 
 def replay(folder: Path) -> Iterator[Figure]:
-    """Each side is a whole process, and the file is in the page cache."""
     large = folder / "large.csv"
     rows = write_orders(large, CSV_BYTES)
 
@@ -96,11 +109,12 @@ def replay(folder: Path) -> Iterator[Figure]:
         summary = json.loads(output_of(COMMAND, "replay", large, "--json").splitlines()[-1])
         assert (summary["rows"], summary["conflicts"]["reduct"]) == (rows, 0), summary
 
-    read = "import sys, polars; polars.read_csv(sys.argv[1])"
-    theirs = best_time(lambda: output_of(sys.executable, "-c", read, large), 2)
+    theirs = best_time(lambda: output_of(sys.executable, "-c", POLARS_READS, large), 2)
+    reading = best_time(lambda: output_of(sys.executable, "-c", WE_READ, large), 2)
     taken = best_time(ours, 2)
     size = f"{large.stat().st_size / 1e9:.2f} GB, {rows:,} rows x 21 columns"
     yield Figure(f"polars.read_csv of {size}", theirs, "s")
+    yield Figure("reading and encoding it, without the reduct", reading, "s")
     yield Figure("replay of it", taken, "s")
     yield Figure("replay against only reading", taken / theirs, "times", at_most=2)
 

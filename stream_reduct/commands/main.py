@@ -1,5 +1,7 @@
 """The `stream-reduct` command: its subcommands, and how failures become exit statuses."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable, Sequence
@@ -27,9 +29,9 @@ ON_KAFKA: list[Callable[..., None]] = [worker, produce, status, watch, dead_lett
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Typer ends quietly on Ctrl-C or a closed pipe."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a name.
-        sys.stdout.reconfigure(errors="backslashreplace")
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        _set_up_process()
     command = typer.main.get_command(_app())
     try:
         exit_code = command.main(arguments or ["--help"], "stream-reduct", standalone_mode=False)
@@ -40,6 +42,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (StreamReductError, OSError) as error:
         return _fail(str(error), 1)
     return int(exit_code or 0)
+
+
+def _set_up_process() -> None:
+    # Searching Numba's modules for garbage, at import and at exit, takes a third of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a name.
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _app() -> typer.Typer:

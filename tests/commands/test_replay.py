@@ -32,10 +32,10 @@ def test_a_window_of_time_forgets(times):
 
 
 def test_rows_past_the_grace_are_counted_as_late():
-    rows = [f"2027-01-01T{at}Z,{row}" for at, row in [("10:30", "0,n"), ("10:00", "1,y")]]
+    rows = ["2027-01-01T10:30Z,0,n"] * 3 + ["2027-01-01T10:00Z,1,y"]
     flags = ["--batch", 1, "--window", "1h", "--time", "t", "--grace"]
     assert replay("t,a,y", rows, *flags, "5m").summary["late"] == 1
-    assert replay("t,a,y", rows, *flags, "45m").summary["rows"] == 2
+    assert replay("t,a,y", rows, *flags, "45m").summary["rows"] == 4
 
 
 def test_dates_as_serial_numbers_draw_a_warning():

@@ -75,6 +75,7 @@ SAME = {
     "no last line end.csv": CLEAN.rstrip(),
     "title.csv": "Loans, first quarter\n\n" + CLEAN,
     "padded title.csv": csv_text([["Loans", *[""] * 5], [""] * 6, *ROWS]),
+    "comments.csv": "# Loans, by region, term, rate, and status\n# Made today\n" + CLEAN,
     "separator hint.csv": "sep=;\n" + csv_text(ROWS, delimiter=";"),
     "empty rows.csv": csv_text([HEADER, [], *BODY[:9], [" "], [""] * 6, *BODY[9:], [], []]),
     "empty last column.csv": csv_text([*row, ""] for row in ROWS),
@@ -95,6 +96,7 @@ SAME = {
     "arrays.jsonl": json_lines([OBJECTS[:120], OBJECTS[120:]]),
     "array.json": json.dumps(OBJECTS),
     "indented.json": json.dumps(OBJECTS, indent=2),
+    "powershell.json": json.dumps(OBJECTS, indent=4).encode("utf-16"),
     "table.parquet": parquet(FRAME),
     "pandas.parquet": parquet(FRAME.with_columns(__index_level_0__=pl.int_range(200) % 7)),
     "packed.parquet.gz": gzip.compress(parquet(FRAME)),
@@ -158,6 +160,8 @@ REFUSED = {
     "cut short.xlsx": (workbook(loans=ROWS)[:900], "not a readable Excel workbook"),
     "cut short.json": (json.dumps(OBJECTS)[:900], "not a JSON array"),
     "jq.json": (json.dumps(OBJECTS[0], indent=2), "jq -c"),
+    "wrapped.json": (json.dumps({"data": OBJECTS}), "if its rows are in 'data'"),
+    "too wide.csv": (csv_text([range(20_001)] * 2), "the limit is 20,000"),
     "archive.zip": (b"PK\x03\x04", ".zip is not read"),
 }
 

@@ -15,7 +15,7 @@ from stream_reduct.errors import InputError
 from stream_reduct.reading.files.header import TOP_ROWS, find_header
 from stream_reduct.reading.files.regular import RegularReader
 from stream_reduct.reading.files.source import FileOptions, Listener
-from stream_reduct.reading.files.stream import PIECE_BYTES, Lines, Stream, readable
+from stream_reduct.reading.files.stream import MAX_LINE_BYTES, PIECE_BYTES, Lines, Stream, readable
 from stream_reduct.reading.files.tabular import Chunk, Tabular
 
 if TYPE_CHECKING:
@@ -115,6 +115,7 @@ class Delimited(Tabular):
 
 
 def _records(lines: Iterable[bytes], separator: str, strict: bool = False) -> "Reader":
+    csv.field_size_limit(MAX_LINE_BYTES)
     texts = map(bytes.decode, lines)
     return csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=strict)
 

@@ -11,6 +11,8 @@ from stream_reduct.reading.files.source import FileOptions, Listener
 TOP_ROWS = 100
 """How many rows are looked at, besides those that `--header-row` skips."""
 
+MAX_COLUMNS = 20_000
+
 Row = Sequence[str]
 
 
@@ -36,12 +38,18 @@ def find_header(top: Sequence[Row], options: FileOptions, listener: Listener) ->
     rows = [[cell.strip() for cell in row] for row in top]
     if not any(map(any, rows)):
         raise InputError("the file is empty")
-    number = options.header_row or _first_wide_row(rows)
+    number = options.header_row or _past_comments(rows, _first_wide_row(rows))
     if number > len(rows) or not any(rows[number - 1]):
         raise InputError(f"row {number:,} is empty, so it cannot be the header")
     cells, body = rows[number - 1], [row for row in rows[number:] if any(row)]
+    if len(cells) > MAX_COLUMNS:
+        raise InputError(f"row {number:,} has {len(cells):,} cells; the limit is {MAX_COLUMNS:,}")
     if not options.header_row:
-        _refuse_data_as_header(number, cells, body)
+        if _like_data(cells, body):
+            raise InputError(
+                f"row {number} looks like data, not like column names; "
+                f"add a header, or insist with --header-row {number}"
+            )
         if any(map(any, rows[: number - 1])):
             listener.note(f"Row {number} is taken as the header; --header-row names another.")
     for place, cell in enumerate(cells):
@@ -64,18 +72,27 @@ def _first_wide_row(rows: Sequence[Row]) -> int:
     return next((number for number, places in enumerate(filled, 1) if len(places) > width / 2), 1)
 
 
-def _refuse_data_as_header(number: int, cells: Row, body: Sequence[Row]) -> None:
+def _past_comments(rows: Sequence[Row], number: int) -> int:
+    """A comment may be as wide as the table. But "# of children" may also be a column's name."""
+    later = (
+        at for at, row in enumerate(rows, 1) if at >= number and any(row) and row[0][:2] != "# "
+    )
+    after = next(later, number)
+    names = rows[after - 1]
+    if any(re.fullmatch(r"-?[\d.,]*", cell) for cell in names) or _like_data(names, rows[after:]):
+        return number
+    return after
+
+
+def _like_data(cells: Row, body: Sequence[Row]) -> bool:
+    """Whether most cells, the last among them, are fractions or recur in their columns."""
     like_data = [
         re.fullmatch(r"-?\d+[.,]\d+", cell) is not None
         or any(row[place : place + 1] == [cell] for row in body if row != cells)
         for place, cell in enumerate(cells)
         if cell
     ]
-    if like_data[-1] and sum(like_data) > len(like_data) / 2:
-        raise InputError(
-            f"row {number} looks like data, not like column names; "
-            f"add a header, or insist with --header-row {number}"
-        )
+    return sum(like_data) > len(like_data) / 2 and like_data[-1]
 
 
 def _name_unnamed(place: int, values: Sequence[str], listener: Listener) -> str:

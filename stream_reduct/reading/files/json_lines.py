@@ -1,11 +1,11 @@
 """JSON Lines, or one JSON array. Each item is read as a Kafka message would be."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, Literal
 
-import msgspec
 import polars as pl
 
 from stream_reduct.config.table import TableConfig
@@ -21,7 +21,7 @@ from stream_reduct.reading.sample import sample_frame
 from stream_reduct.reading.values import Reason, Unusable, brief
 from stream_reduct.tables.block import Block
 
-MAX_ARRAY_BYTES = 1 << 30
+MAX_ARRAY_BYTES = 256 << 20
 
 _Piece = tuple[list[bytes], Sequence[int]]
 """Messages, and the number of the line or item that each was."""
@@ -53,6 +53,14 @@ class JsonLines(Source):
         if messages[0].strip() == b"{":
             raise InputError("an object spans several lines; put each on one, as `jq -c .` does")
         self.sample, self.format = sample_and_format(messages[:SAMPLE_ROWS])
+        if (
+            len(self.sample) == 1
+            and (lists := self.sample.select(pl.col(pl.List(pl.String)))).width
+        ):
+            raise InputError(
+                f"the file is one object; if its rows are in {lists.columns[0]!r}, "
+                "take them out, as `jq -c '.KEY[]'` does"
+            )
         self._pieces: Iterator[_Piece] = chain([(messages, rows)], rest)
 
     def frames(self) -> Iterator[pl.DataFrame]:
@@ -95,22 +103,23 @@ class JsonLines(Source):
     def _items(self, text: Lines) -> Iterator[_Piece]:
         data = text.read_all(MAX_ARRAY_BYTES)
         if data is None:
-            raise InputError("a JSON array is read whole, up to 1 GB; save it as JSON Lines")
+            raise InputError("a JSON array is read whole, up to 256 MB; save it as JSON Lines")
         try:
             with readable():
-                items = msgspec.json.decode(data.decode(), type=list[msgspec.Raw])
-        except (msgspec.DecodeError, RecursionError) as error:
+                items = json.loads(data.decode())
+        except (json.JSONDecodeError, RecursionError) as error:
             raise InputError(f"not a JSON array of objects: {error}") from error
         for start in range(0, len(items), SAMPLE_ROWS):
             self.listener.advance(start / len(items))
             part = items[start : start + SAMPLE_ROWS]
-            messages = [msgspec.json.format(bytes(item), indent=-1) for item in part]
+            messages = [json.dumps(item).encode() for item in part]
             yield messages, range(start + 1, start + len(part) + 1)
 
 
 def _is_one_array(head: bytes) -> bool:
     """As opposed to lines that each hold an array."""
-    return bool(re.match(rb"(\xef\xbb\xbf)?\s*\[", head)) and not re.search(rb"\]\s*\n\[", head)
+    head = head.translate(None, b"\xef\xbb\xbf\xff\xfe\0")  # Byte-order marks and UTF-16's zeros.
+    return head.lstrip().startswith(b"[") and not re.search(rb"\]\s*\n\[", head)
 
 
 def _objects(message: bytes) -> list[Any]:

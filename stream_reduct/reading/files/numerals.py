@@ -15,6 +15,7 @@ def _pattern(mark: str, grouping: str) -> str:
 
 
 _NUMBER: dict[DecimalMark, str] = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
+_UNPLAIN = rf",[0-9]|[0-9][{_SPACES}][0-9]|\.[0-9]+\."
 _GROUPING: dict[DecimalMark, str] = {"point": f"[,{_SPACES}]", "comma": f"[.{_SPACES}]"}
 
 
@@ -30,6 +31,10 @@ def find_marks(
     `1,5` settles a column's mark, and `1,234` does not: such a column follows the rest of the
     file. Failing that, `1.234` follows the `usual` mark, and `1,234` is refused.
     """
+    if (options.decimal or usual) == "point":  # Most files need no closer look.
+        unplain = sample.select(pl.col(pl.String).str.contains(_UNPLAIN).any())
+        if not any(map(any, unplain.rows())):
+            return {}
     texts = {name.strip().casefold() for name in options.text_columns}
     columns = {
         column.name: _Evidence(column)

@@ -68,13 +68,12 @@ class RegularReader:
 
 
 def _has_blank_or_header(frame: pl.DataFrame) -> bool:
-    for name in reversed(frame.columns):
-        column = frame[name]
+    # A column of numbers without gaps settles it at no cost.
+    for name in sorted(frame.columns[::-1], key=lambda name: frame[name].dtype == pl.String):
+        suspect = (column := frame[name]).is_null()
         if column.dtype == pl.String:
-            suspect = column.str.strip_chars().str.strip_prefix("\ufeff").is_in(["", name])
-            frame = frame.filter(suspect.fill_null(True))
-        else:
-            frame = frame.filter(column.is_null())
-        if frame.is_empty():
+            suspect |= column.str.strip_chars().str.strip_prefix("\ufeff").is_in(["", name])
+        if not suspect.any():
             return False
+        frame = frame.filter(suspect)
     return True

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from stream_reduct.errors import InputError
 
-PIECE_BYTES = 8 << 20
+PIECE_BYTES = 4 << 20
 MAX_LINE_BYTES = 16 << 20
 HEAD_BYTES = 1 << 16
 LULL_SECONDS = 0.1

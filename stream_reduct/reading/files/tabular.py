@@ -96,12 +96,12 @@ class Tabular(Source):
         columns = columns_of(self.sample)
         fields = (config.label, config.id, config.time, config.segment, *config.attributes)
         spelling = {
-            name: name if name in columns else find_column(name, columns, "the config")
+            name: name if name in columns else find_column(name, columns, "--config")
             for name in filter(None, fields)
         }
         for name, spelt in spelling.items():
             if name != spelt and spelt in spelling:
-                raise InputError(f"the config: there is no column {name!r} beside {spelt!r}")
+                raise InputError(f"--config: there is no column {name!r} beside {spelt!r}")
         return spelling
 
     def _read_first(self) -> Chunk:

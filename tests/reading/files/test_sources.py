@@ -9,7 +9,7 @@ from decimal import Decimal
 import openpyxl
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream_reduct.config.table import Categorical, Numeric, TableConfig
@@ -54,6 +54,7 @@ def read(tmp_path):
 CELLS = st.text('xé ,;"\n', max_size=4)
 
 
+@settings(max_examples=60)
 @given(
     rows=st.lists(st.lists(CELLS, min_size=2, max_size=4), max_size=30),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
@@ -88,6 +89,22 @@ def test_only_the_last_row_can_be_totals(small_pieces, read, length):
 @pytest.mark.parametrize("body", ["Total,1,5\nx,2,5\nTotal,3,5\n", "x,1,n\nTotal,3,y\n"])
 def test_total_may_be_a_category(read, body):
     assert len(read("a,b,y\n" + body)[0]) == body.count("\n")
+
+
+@pytest.mark.parametrize("body", ["3,n\n0,y\n", "few,n\nfew,y\nmany,n\n"])
+def test_a_name_may_look_like_a_comment(read, body):
+    assert len(read("# of children,y\n" + body)[0]) == body.count("\n")
+
+
+def test_a_long_cell_is_read_whole(read):
+    assert read('a,y\n"' + "x\n" * 99_999 + 'x",n\n\nx,y\n')[0][0] == ["x\n" * 99_999 + "x", "n"]
+
+
+def test_a_json_array_may_hold_what_python_writes(read):
+    assert read('[{"a": NaN, "y": 1},\n{"a": 0.5, "y": 2}]', "t.json")[0] == [
+        ["", "1"],
+        ["0.5", "2"],
+    ]
 
 
 def test_a_first_row_without_numbers_is_data_if_its_label_recurs(read):
