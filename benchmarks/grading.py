@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass, field
 from typing import Self
 
-from benchmarks.streams import GRADUAL_ROWS, PURE_ROWS, Stream
+from benchmarks.streams import Stream
 
 WINDOW = 5_000
 BATCH = 250
@@ -30,29 +30,27 @@ class Grade:
         return 100 * self.right / self.steady
 
 
-def steady_batches(start: int) -> range:
-    """The ends of the batches before and after which the window holds one concept alone."""
-    return range(start + WINDOW + BATCH, start + PURE_ROWS + 1, BATCH)
-
-
 def graded(stream: Stream, answers: Answers) -> Grade:
-    """An event is false in a steady batch, and anywhere around a drift that keeps the true set."""
+    """A batch is steady if, before and after it, the window holds one concept alone.
+
+    An event is false in a steady batch, and anywhere around a drift that keeps the true set.
+    """
     grade = Grade()
-    for index, start in enumerate(stream.starts):
-        steady = steady_batches(start)
+    for index, span in enumerate(stream.spans):
+        steady = range(span.start + WINDOW + BATCH, span.stop + 1, BATCH)
         grade.steady += len(steady)
         grade.right += sum(stream.is_true_set(answers[end], index) for end in steady)
         grade.false_events += _events(answers, steady)
         if not index:
             continue
-        changing = range(start - GRADUAL_ROWS * stream.gradual + BATCH, steady.start, BATCH)
+        changing = range(stream.spans[index - 1].stop + BATCH, steady.start, BATCH)
         if stream.concepts[index].true_set == stream.concepts[index - 1].true_set:
             grade.false_events += _events(answers, changing)
             continue
         grade.events.append(_events(answers, changing))
-        if not stream.gradual:
+        if span.start == stream.spans[index - 1].stop:
             named = (end for end in (*changing, *steady) if stream.is_true_set(answers[end], index))
-            grade.delays.append(next(named, float("inf")) - start)
+            grade.delays.append(next(named, float("inf")) - span.start)
     return grade
 
 

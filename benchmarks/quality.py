@@ -6,7 +6,6 @@ The peers are the exact `granularity` reduct, and the top k by River's SelectKBe
 mutual information, both told the true k. benchmarks/grading.py defines the figures.
 """
 
-import bisect
 import itertools
 import statistics
 from collections import defaultdict
@@ -58,7 +57,8 @@ def _grades(family: str, seed: int) -> dict[str, Grade]:
 
 def _answers(stream: streams.Stream) -> dict[str, Answers]:
     def true_k(rows: int) -> int:
-        return len(stream.concepts[bisect.bisect_left(stream.starts, rows) - 1].true_set)
+        begun = sum(span.start < rows for span in stream.spans)
+        return len(stream.concepts[begun - 1].true_set)
 
     frame, numbers = stream.frame(), stream.concepts[0].numbers
     correlations = selectors.correlations(stream.values, stream.labels)

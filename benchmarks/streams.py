@@ -17,10 +17,11 @@ from numpy.random import Generator
 from river.datasets import synth
 
 CONCEPTS = 3
-PURE_ROWS = 10_000
+_PURE_ROWS = range(8_000, 12_001, 250)
+"""How long a concept holds alone. It varies, so that no selector's rhythm fits by luck."""
 GRADUAL_ROWS = 4_000
 """A gradual change draws each row from the new concept with a chance that rises from 0 to 1."""
-_DRAWN_ROWS = PURE_ROWS + 2 * GRADUAL_ROWS
+_DRAWN_ROWS = max(_PURE_ROWS) + 2 * GRADUAL_ROWS
 
 # Function 9 is left out: under 0.5% of its rows have the rarer label.
 _AGRAWAL_READS = [
@@ -47,9 +48,8 @@ class Stream:
     values: np.ndarray
     labels: np.ndarray
     concepts: list[Concept]
-    starts: list[int]
-    """The row from which each concept alone holds, for `PURE_ROWS` rows."""
-    gradual: bool
+    spans: list[range]
+    """The rows in which each concept holds alone."""
 
     def frame(self) -> pl.DataFrame:
         """Columns named by their position, then "label"."""
@@ -76,9 +76,11 @@ def stream(family: str, seed: int, variant: int, wrong: float, *, gradual: bool)
     random = np.random.default_rng([seed, variant, list(FAMILIES).index(family)])
     concepts = list(itertools.islice(FAMILIES[family](random, seed), CONCEPTS))
     width = GRADUAL_ROWS if gradual else 0
-    starts = [index * (PURE_ROWS + width) for index in range(CONCEPTS)]
-    source = np.zeros(starts[-1] + PURE_ROWS, int)
-    for start in starts[1:]:
+    lengths = random.choice(_PURE_ROWS, CONCEPTS)
+    stops = np.cumsum(lengths + width) - width
+    spans = list(map(range, stops - lengths, stops))
+    source = np.zeros(stops[-1], int)
+    for start in (span.start for span in spans[1:]):
         source[start - width : start] += random.random(width) < np.linspace(0, 1, width)
         source[start:] += 1
     values = np.empty((len(source), concepts[0].values.shape[1]))
@@ -92,7 +94,7 @@ def stream(family: str, seed: int, variant: int, wrong: float, *, gradual: bool)
     kinds = labels.max() + 1
     other = (labels + random.integers(1, kinds, len(labels))) % kinds
     labels = np.where(random.random(len(labels)) < chance, other, labels)
-    return Stream(values, labels, concepts, starts, gradual)
+    return Stream(values, labels, concepts, spans)
 
 
 def _tables(

@@ -12,7 +12,7 @@ from stream_reduct.core.robust.score import NAT
 
 _PRICE = 14 * NAT
 _CLEAR_GAIN = 0.3 * NAT
-_SUSPICIOUS, _CONVINCING = 3.3, 3.5
+_SUSPICIOUS = 3.3
 """In standard errors."""
 
 
@@ -51,16 +51,17 @@ def rows_of_even_worth(sample: Sample, grid: Grid) -> int:
         gains = (fits - score.left_out(sample.grouped(without(grid, attribute)))) / NAT
         shift = _shift(gains, len(sample) // 8)
         less, more = sorted((shift.older, shift.newer))
-        if shift.standard_errors > _CONVINCING and less < more / 3:
+        # The more rows a cut would discard, the surer it must be.
+        if shift.standard_errors > _SUSPICIOUS + shift.place / len(sample) and less < more / 3:
             start = max(start, shift.place)
     return len(sample) - start
 
 
 def _agreement(sample: Sample, grid: Grid) -> NDArray[np.float64]:
-    """For each row, the share of its class that has its label. Far cheaper than a score."""
+    """For each row, the share of its class that backs its label. Far cheaper than a score."""
     classes = sample.classes(grid)
     cells = score.paired(classes, sample.labels)
-    return np.bincount(cells)[cells] / np.bincount(classes)[classes]
+    return (np.bincount(cells)[cells] - 1) / np.bincount(classes)[classes]
 
 
 @kernel

@@ -17,6 +17,7 @@ from stream_reduct.core.robust.score import NAT, Integers
 
 _LEAST_LABEL_SHARE = 0.01  # Bounds the work. A rarer label still shows in the others' absence.
 _MUCH_DOUBT = 1.3
+_CORNER_PRICE = 6 * NAT  # The labels chose the corner, which flatters whatever is found there.
 
 
 class Leaning(NamedTuple):
@@ -47,7 +48,7 @@ def leanings(sample: Sample, grid: Grid, attributes: list[int]) -> dict[int, Lea
         corner = sample.part(doubtful)
         base = max(corner.score(grid), -corner.uncertainty - corner.price_of_cuts(grid))
         for each, (total, cuts) in zip(attributes, corner.splits(grid, attributes), strict=True):
-            found[each] = max(found[each], Leaning(total - base, cuts))
+            found[each] = max(found[each], Leaning(total - base - _CORNER_PRICE, cuts))
     return found
 
 

@@ -92,7 +92,7 @@ class Robust(Method):
     def _review(self, slots: Slots, held: int, seen: int) -> None:
         """Ends in a conclusion, or else in noticing a change among these rows."""
         schedule, grid = self._schedule, self._grid()
-        if schedule.glances > 0 and grid and holds(Sample(self.rows, slots[-EARLY:]), grid):
+        if schedule.glances > 0 and holds(Sample(self.rows, slots[-EARLY:]), grid):
             schedule.note_glance(seen)
             return
         sample = Sample(self.rows, slots)
@@ -120,6 +120,8 @@ class Robust(Method):
             state.uncertainty = sample.uncertainty / NAT
             state.basis = max(state.basis, len(sample))
         self._schedule.note_review(len(sample), seen, announced=self._evidence is not None)
+        if not self.reduct:
+            self._schedule.hasten()
 
     def _weigh(self, sample: Sample, selection: Selection, seen: int) -> Evidence:
         before, after, attributes = self._grid(), selection.grid, self.rows.attributes
@@ -141,6 +143,6 @@ class Robust(Method):
             expected = -min(evidence.attributes.values()) * sample.uncertainty / NAT
             if expected < _SURE_NATS * state.uncertainty:
                 return False
-        # A first answer stands until the sample is mature, unless it is far off.
+        # A first answer stands until there are rows enough to be sure, unless it is far off.
         is_far_off = evidence.explained_after > 2 * evidence.explained_before
         return is_far_off or not self._schedule.is_provisional

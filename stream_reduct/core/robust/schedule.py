@@ -4,8 +4,10 @@ from msgspec import Struct
 
 EARLY = 1100
 """The rows after a change on which a first answer is given."""
-MATURE = 4400
-"""The rows on which the answer is final, and from then on the rows between routine reviews."""
+_RIPE = 3 * EARLY
+"""The rows on which that answer is corrected."""
+MATURE = 4 * EARLY
+"""The rows on which the set settles, and from then on the rows between routine reviews."""
 _SCAN_EVERY = 750
 _PATIENCE = 2 * MATURE
 _GLANCES = 15
@@ -19,6 +21,8 @@ class Schedule(Struct):
     unreviewed: int = 0
     due: int = 0
     """The value of `unreviewed` at which to review."""
+    deadline: int = 0
+    """Once a change is noticed, the most to which further ones may raise `due`."""
     patience: int = 0
     """Above zero while the last event is a first answer. Under endless drift it runs out."""
     glances: int = 0
@@ -35,7 +39,7 @@ class Schedule(Struct):
 
     def rows_to_scan(self, held: int) -> int:
         """How many of the `held` rows to scan now, if any."""
-        if self.unscanned < min(_SCAN_EVERY, held // 4):
+        if self.unscanned < min(_SCAN_EVERY, held // 4) and self.unreviewed < self.due:
             return 0
         rows, self.unscanned = min(self.age, MATURE + self.unscanned), 0
         return rows
@@ -47,17 +51,23 @@ class Schedule(Struct):
     def notice_change(self, rows_since: int, held: int) -> None:
         """The next review waits for enough new rows, but endless change cannot stall it."""
         self.age, self.has_changed, self.glances = rows_since, True, 0
-        self.due = min(self.unreviewed + min(EARLY, held) - rows_since, MATURE)
+        self.deadline = self.deadline or self.unreviewed + MATURE
+        self.due = min(self.unreviewed + min(EARLY, held) - rows_since, self.deadline)
 
     def note_review(self, rows: int, seen: int, *, announced: bool) -> None:
-        """The next comes when the sample has doubled, or is mature."""
-        if self.age >= MATURE or rows < EARLY:  # No more rows are to be had.
+        """The next comes when the sample has doubled, or is ripe or mature."""
+        if self.age >= _RIPE or rows < EARLY:  # No more rows are to be had.
             self.patience = 0
         elif announced and self.has_changed:
             self.patience = _PATIENCE
-        self.due = min(rows, MATURE - self.age if self.age < MATURE else MATURE)
+        milestone = _RIPE if self.patience else MATURE
+        self.due = min(rows, milestone - self.age if self.age < milestone else MATURE)
         self.glances = min(self.age // MATURE - 1, _GLANCES)
-        self.unreviewed, self.seen = 0, seen
+        self.unreviewed, self.deadline, self.seen = 0, 0, seen
+
+    def hasten(self) -> None:
+        """For an empty set: it predicts nothing, so no scan can notice when a rule appears."""
+        self.due, self.glances = min(self.due, 2 * EARLY), 0
 
     def note_glance(self, seen: int) -> None:
         self.glances -= 1
@@ -70,7 +80,7 @@ class Schedule(Struct):
 
     @property
     def is_provisional(self) -> bool:
-        return self.patience > 0 and self.age < MATURE
+        return self.patience > 0 and self.age < _RIPE
 
     @property
     def is_settled(self) -> bool:

@@ -6,10 +6,8 @@ from typing import NamedTuple
 from stream_reduct.core.robust.interactions import suggestions
 from stream_reduct.core.robust.leanings import leanings
 from stream_reduct.core.robust.sample import Grid, Sample, without
-from stream_reduct.core.robust.score import NAT
 
 _STEPS_ON_CREDIT = 3
-_LEAST_HINT = 3 * NAT
 
 
 class Fit(NamedTuple):
@@ -54,7 +52,7 @@ class Search:
         for _ in range(min(_STEPS_ON_CREDIT, len(sample.attributes) - len(grid) - 1)):
             hints = leanings(sample, grid, sample.others(grid))
             strongest = max(hints, key=hints.__getitem__)
-            if hints[strongest].evidence < _LEAST_HINT:
+            if hints[strongest].evidence <= 0:
                 return
             grid = grid | {strongest: hints[strongest].cuts}
             yield self._best_addition(grid)

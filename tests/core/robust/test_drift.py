@@ -1,0 +1,106 @@
+"""When events come, and what they say."""
+
+import numpy as np
+import pytest
+
+from tests.core.robust.support import drifting, events_of, named, spoiled
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(11)
+
+
+def after(events, seen):
+    return [event for event in events if event.seen > seen]
+
+
+@pytest.mark.parametrize("window", [1000, 5000, None])
+def test_an_abrupt_change_is_one_prompt_event(random, window):
+    (event,) = after(events_of(*drifting(random, 50_000, 30_000), window=window), 5000)
+    assert named(event) == {1, 2, 3}
+    assert 30_000 < event.seen <= 31_500
+
+
+@pytest.mark.parametrize("change", range(8000, 12_500, 500))
+def test_a_change_at_any_point_between_reviews_is_decided_on_new_rows(random, change):
+    (event,) = after(events_of(*drifting(random, change + 2000, change)), 5000)
+    assert named(event) == {1, 2, 3}
+    assert event.evidence.rows < event.seen - change + 50
+
+
+def test_an_event_explains_itself(random):
+    (event,) = after(events_of(*drifting(random)), 5000)
+    evidence = event.evidence
+    assert evidence.attributes.keys() == {"0", "2", "3"}
+    assert evidence.attributes["0"] < -100
+    assert evidence.attributes["2"] == event.significance["2"] > 50
+    # With a tenth of the labels wrong, about half of their uncertainty can be explained.
+    assert evidence.explained_before < 0.15
+    assert evidence.explained_after == pytest.approx(0.5, abs=0.1)
+    assert evidence.began == pytest.approx(8000, abs=100)
+    assert evidence.rows == event.seen - evidence.began
+
+
+def test_the_beginning_counts_unlabelled_rows_too(random):
+    values, labels = drifting(random, 30_000, 20_000)
+    (event,) = after(events_of(values, np.where(random.random(30_000) < 0.5, -1, labels)), 10_000)
+    assert event.evidence.began == pytest.approx(20_000, abs=300)
+
+
+@pytest.mark.parametrize("batch", [37, 3000, 8000])
+def test_any_size_of_batch(random, batch):
+    (event,) = after(events_of(*drifting(random, 24_000, 12_000), batch=batch), 8000)
+    assert named(event) == {1, 2, 3}
+    assert event.seen <= 13_900 + batch
+
+
+def test_a_gradual_change_is_at_most_two_events(random):
+    change = random.integers(8000, 12_000, size=30_000)
+    events = after(events_of(*drifting(random, 30_000, change)), 5000)
+    assert len(events) <= 2
+    assert named(events[-1]) == {1, 2, 3}
+    assert events[-1].seen <= 17_000
+
+
+def test_changes_in_quick_succession(random):
+    values = random.integers(2, size=(12_000, 8))
+    labels = spoiled(random, values[np.arange(12_000), np.arange(12_000) // 2000])
+    assert [named(event) for event in events_of(values, labels)] == [{each} for each in range(6)]
+
+
+def test_a_new_rule_over_the_same_attributes_is_no_event(random):
+    values, labels = drifting(random, change=0)
+    labels[8000:] ^= True
+    assert after(events_of(values, labels), 5000) == []
+
+
+def test_a_burst_of_one_label_is_no_event(random):
+    values, labels = drifting(random, change=0)
+    order = np.arange(len(labels))
+    order[8000:10_500] = 8000 + np.argsort(labels[8000:10_500], kind="stable")
+    assert after(events_of(values[order], labels[order]), 5000) == []
+
+
+def test_labels_that_stop_depending_on_anything_empty_the_set(random):
+    values, labels = drifting(random, change=0)
+    labels[8000:] = random.permutation(labels[8000:])
+    (event,) = after(events_of(values, labels), 5000)
+    assert (event.reduct, event.evidence.explained_after) == ((), 0)
+
+
+def test_an_attribute_that_comes_to_explain_the_noise_is_found(random):
+    """The old set fits exactly as well as before, so only a routine review can tell."""
+    values = random.integers(5, size=(60_000, 8))
+    flipped = np.where(np.arange(60_000) < 50_000, random.random(60_000) < 0.2, values[:, 4] == 0)
+    (event,) = after(events_of(values, (values[:, 0] > 1) ^ flipped), 5000)
+    assert named(event) == {0, 4}
+    assert event.seen <= 56_000
+
+
+def test_an_attribute_that_falls_idle_on_clean_labels_is_dropped(random):
+    values = random.integers(2, size=(50_000, 5))
+    values[30_000:, 1] = 1
+    (event,) = after(events_of(values, values[:, 0] & values[:, 1]), 5000)
+    assert named(event) == {0}
+    assert event.seen <= 40_000
