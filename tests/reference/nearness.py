@@ -36,7 +36,17 @@ class NearTable:
 
     def apart(self, attribute, left, right):
         column = self.columns[attribute]
-        return np.abs(column[left] - column[right]) > self.reaches[attribute] + TOLERANCE
+        return self._apart(attribute, column[left], column[right])
+
+    def _apart(self, attribute, left, right):
+        reach = self.reaches[attribute] + TOLERANCE
+        return (right > left + reach) | (right < left - reach)
+
+    def _near_matrix(self, attribute, left, right):
+        """Eight pairs to a byte. Rows with the same value share one comparison."""
+        column = self.columns[attribute]
+        values, rows = np.unique(column[left], return_inverse=True)
+        return np.packbits(~self._apart(attribute, values[:, None], column[right]), axis=1)[rows]
 
     def costs(self, sets):
         """NDD of each set of attributes, as its definition reads."""
@@ -54,16 +64,14 @@ class NearTable:
     def _near_pairs(self, sets, left, right):
         totals = np.zeros(len(sets), np.int64)
         for start in range(0, len(left), BAND):
-            band = left[start : start + BAND, None]
-            every_pair = np.packbits(np.ones((len(band), len(right)), bool))
-            near = {
-                each: np.packbits(~self.apart(each, band, right)) for each in set().union(*sets)
-            }
+            band = left[start : start + BAND]
+            every_pair = np.tile(np.packbits(np.ones(len(right), bool)), (len(band), 1))
+            near = {each: self._near_matrix(each, band, right) for each in set().union(*sets)}
             for number, attributes in enumerate(sets):
                 matrix = every_pair.copy()
                 for attribute in attributes:
                     matrix &= near[attribute]
-                totals[number] += np.bitwise_count(matrix).sum()
+                totals[number] += np.bitwise_count(matrix).sum(dtype=np.uint32)
         return totals
 
     def update(self, reduct):
