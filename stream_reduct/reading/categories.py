@@ -1,6 +1,6 @@
 """Columns as category codes. Each distinct value is turned into text once, not each cell."""
 
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from stream_reduct.reading.columns import Column, Faults, plain_numbers, texts_o
 from stream_reduct.reading.distinct import indexed
 
 SMALL = 256
-"""Whole numbers from 0 up to this are their own codes."""
+"""Whole numbers within a range of this size are coded by their place in it."""
 
 
 class Coded(NamedTuple):
@@ -25,22 +25,26 @@ class Coded(NamedTuple):
 
 def categories_of(column: Column, faults: Faults) -> Coded:
     numbers = plain_numbers(column)
-    if numbers is not None and (small := as_small(numbers)) is not None:
-        return Coded(small, digits(int(small.max())))
+    if numbers is not None and numbers.dtype.kind != "f" and len(numbers):
+        lowest, highest = int(numbers.min()), int(numbers.max())
+        if highest - lowest < SMALL:
+            return Coded((numbers - lowest).astype(np.uint8), digits(lowest, highest))
     column = indexed(column)
     return Coded(column.codes, column.read(texts_of, faults))
 
 
-@cache
-def digits(highest: int) -> list[str]:
-    """The texts of small whole numbers that are their own codes."""
-    return [str(value) for value in range(highest + 1)]
+@lru_cache(4 * SMALL)
+def digits(lowest: int, highest: int) -> list[str]:
+    """The texts of a range of whole numbers."""
+    return [str(value) for value in range(lowest, highest + 1)]
 
 
 def as_small(array: NDArray[Any]) -> NDArray[np.uint8] | None:
     """The array as bytes, column by column, if it holds only whole numbers from 0 up to `SMALL`."""
     if array.dtype.kind not in "iuf" or not array.size:
         return None
+    if array.dtype == np.uint8:
+        return np.asfortranarray(array)
     if array.dtype.kind == "f":
         with np.errstate(invalid="ignore"):
             small = array.astype(np.uint8)
@@ -48,4 +52,4 @@ def as_small(array: NDArray[Any]) -> NDArray[np.uint8] | None:
     # A negative number sets the sign bit, a large one a high bit.
     if not 0 <= int(np.bitwise_or.reduce(array, axis=None)) < SMALL:
         return None
-    return np.asfortranarray(array.astype(np.uint8, copy=False))
+    return np.asfortranarray(array.astype(np.uint8))

@@ -113,6 +113,9 @@ def texts_of(column: Column, faults: Faults) -> list[str]:
             texts = list(map(str.strip, values))
             if MISSING_TEXTS.isdisjoint(texts):
                 return texts
+    if set(map(type, values)) == {int}:
+        with suppress(ValueError):  # Unless one has thousands of digits.
+            return list(map(str, values))
     return read_each(text, enumerate(values), faults)
 
 

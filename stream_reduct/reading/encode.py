@@ -43,7 +43,7 @@ class Encoder:
         }
         self._categories: list[list[str]] = []
         self._highest = np.zeros(len(config.attributes), np.uint8)
-        self._digits = [digits(0)] * len(config.attributes)
+        self._digits = [digits(0, 0)] * len(config.attributes)
 
     def encode(self, frame: pl.DataFrame) -> tuple[Block, list[Rejection]]:
         """Columns may be typed or text. One that the frame lacks is missing in every row."""
@@ -102,7 +102,7 @@ class Encoder:
         highest = matrix.max(axis=0)
         if (highest > self._highest).any():
             self._highest = np.maximum(highest, self._highest)
-            self._digits = [digits(each) for each in self._highest.tolist()]
+            self._digits = [digits(0, each) for each in self._highest.tolist()]
         return self._digits
 
     def _code_attributes(

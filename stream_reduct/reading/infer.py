@@ -91,7 +91,7 @@ def infer_columns(columns: Mapping[str, Column], choices: Choices) -> tuple[Tabl
             attributes[name] = Categorical()
     if not attributes:
         raise InputError("; ".join(["no column is left to be an attribute", *notes[:3]]))
-    notes += _doubts_about_labels(roles["label"], columns[roles["label"]])
+    notes += doubts_about_labels(roles["label"], columns[roles["label"]])
     return table_config(msgspec.structs.replace(choices, **roles), attributes), notes
 
 
@@ -137,7 +137,8 @@ def table_config(choices: Choices, attributes: dict[str, Categorical | Numeric])
         raise InputError(f"{setting.rstrip('`')}: {problem}" if setting else problem) from None
 
 
-def _doubts_about_labels(name: str, column: Column) -> Iterator[str]:
+def doubts_about_labels(name: str, column: Column) -> Iterator[str]:
+    """Notes on labels that are probably not the classes that the user means."""
     labels = categories_of(column, {}).texts
     if len(labels) > MOST_CATEGORIES and (numbers_of(labels, {}) % 1 > 0).mean() > 0.5:
         yield (

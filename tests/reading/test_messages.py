@@ -1,11 +1,13 @@
 """Every message ends as rows or rejections, and none harms its neighbours."""
 
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from stream_reduct.reading.values import Reason
 from tests.reading.support import decoder, message, outcomes_of, reasons, rows_of
 from tests.reference import decoding
 
@@ -155,3 +157,14 @@ def test_segments():
     block, rejections = decoder(FLAT, segment="shop").decode(list(map(message, values)))
     assert [block.segment_names[each] for each in block.segments] == ["north", "7"]
     assert reasons(rejections) == [(1, "no-segment")]
+
+
+def test_the_manual_explains_every_reason():
+    page = (Path(__file__).parents[2] / "docs" / "messages.md").read_text()
+    assert [reason for reason in Reason if f"`{reason}`" not in page] == []
+
+
+def test_bad_bytes_in_an_unread_field_do_no_harm_whatever_else_is_in_the_batch():
+    odd = b'{"a": "x", "n": 7, "y": 1, "z": "\xff"}'
+    assert rows_of(decoder(FLAT).decode([odd])[0]) == [ROW]
+    assert rows_of(decoder(FLAT).decode([odd, b"{"])[0]) == [ROW]

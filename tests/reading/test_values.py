@@ -213,6 +213,13 @@ def test_many_categories_stay_apart(form, prefix, distinct):
     assert texts(form(values)) == values
 
 
+@pytest.mark.parametrize("kind", [np.int8, np.uint8, np.int16, np.int64, np.uint64])
+def test_integers_at_the_ends_of_their_types(kind):
+    lowest, highest = np.iinfo(kind).min, np.iinfo(kind).max
+    for values in ([lowest, highest], [lowest + 255, lowest], [highest - 255, highest]):
+        assert texts(np.array(values, kind)) == list(map(str, values))
+
+
 def test_texts_behind_nulls_are_not_read():
     frame = pl.DataFrame({"x": ["a", "b", "a", "b"], "shown": [False, True, True, False]})
     assert texts(frame.select(pl.when("shown").then("x"))["x"]) == ["", "b", "a", ""]
