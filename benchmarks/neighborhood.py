@@ -1,10 +1,12 @@
 """`neighborhood` beside NumPy blocks, and its time and memory as a table grows.
 
-Each table has 20 attributes with 5% of the cells missing, and takes batches of 1,000 rows.
-Our time is that of `Reducer.update`, with the encoding and every repair of the reduct. NumPy only
-brings the two costs up to date, from the blocks Q and Z, and must arrive at the same integers.
+Each table has 20 attributes with 5% of the cells missing, and takes batches of 1,000 rows. NumPy
+brings the two costs up to date from the blocks Q and Z, and must arrive at the same integers. Our
+time is all of `Reducer.update`, encoding included. The median batch does the same work as NumPy.
+The mean also has the batches that repair the reduct and weigh it anew, which NumPy never does.
 """
 
+import math
 import statistics
 import time
 import tracemalloc
@@ -13,8 +15,9 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.harness import Figure, seconds
+from benchmarks.harness import Figure, best_time, seconds
 from stream_reduct import Reducer
+from stream_reduct.config.table import Numeric
 
 WIDTH, MISSING, BATCH, BATCHES = 20, 0.05, 1000, 20
 BAND = 8
@@ -47,10 +50,12 @@ TABLES: dict[str, tuple[Draw, float]] = {
 
 
 def run() -> Iterator[Figure]:
+    streamed(*generated("uniform", BATCH))  # Loads the kernels.
     for name in TABLES:
         yield from against_numpy(name, 50_000)
+    yield from from_scratch("uniform", 50_000)
     yield from growth("uniform", (5_000, 50_000, 500_000))
-    yield from memory("uniform", (20_000, 200_000))
+    yield from memory("uniform", 40_000, 320_000)
 
 
 def generated(name: str, rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -64,36 +69,37 @@ def generated(name: str, rows: int) -> tuple[np.ndarray, np.ndarray]:
     return X, np.where(random.random(rows) < hidden, np.nan, y)
 
 
-def loaded(X: np.ndarray, y: np.ndarray) -> Reducer:
+def streamed(X: np.ndarray, y: np.ndarray) -> Reducer:
     reducer = Reducer("neighborhood")
-    reducer.update(X, y)
+    batch_times(reducer, X, y, 5 * BATCH)
     return reducer
 
 
-def batch_times(reducer: Reducer, X: np.ndarray, y: np.ndarray) -> list[float]:
-    batches = (slice(start, start + BATCH) for start in range(0, len(X), BATCH))
+def batch_times(reducer: Reducer, X: np.ndarray, y: np.ndarray, size: int = BATCH) -> list[float]:
+    batches = (slice(start, start + size) for start in range(0, len(X), size))
     return [seconds(partial(reducer.update, X[batch], y[batch])) for batch in batches]
 
 
 def against_numpy(name: str, rows: int) -> Iterator[Figure]:
-    X, y = generated(name, rows + BATCH * (1 + BATCHES))
-    reducer = loaded(X[:rows], y[:rows])
+    X, y = generated(name, rows + BATCH * BATCHES)
+    reducer = streamed(X[:rows], y[:rows])
     before, stop = reducer.summary(), rows + BATCH
     reaches = [
-        0.1 * (kind.range[1] - kind.range[0]) if hasattr(kind, "range") else 0
+        0.1 * (kind.range[1] - kind.range[0]) if isinstance(kind, Numeric) else 0
         for kind in reducer.config.attributes.values()
     ]
     reduct = [int(attribute.removeprefix("x")) for attribute in before.reduct]
-    start = time.perf_counter()
-    _, gained = numpy_update(X[:stop], y[:stop], rows, reaches, reduct)
-    theirs = time.perf_counter() - start
+    update = partial(numpy_update, X[:stop], y[:stop], rows, reaches, reduct)
+    (_, gained), theirs = update(), best_time(update, 2)
     times = batch_times(reducer, X[rows:stop], y[rows:stop])
     if reducer.summary().conflicts.all != before.conflicts.all + gained:
-        raise SystemExit(f"{name}: the two disagree")
-    ours = statistics.mean(times + batch_times(reducer, X[stop:], y[stop:]))
+        raise SystemExit(f"{name}: NumPy and the product disagree")
+    times += batch_times(reducer, X[stop:], y[stop:])
+    median, mean = statistics.median(times), statistics.mean(times)
     yield Figure(f"{name}, NumPy blocks", BATCH / theirs, "rows/s")
-    yield Figure(f"{name}, neighborhood", BATCH / ours, "rows/s")
-    yield Figure(f"{name}, against NumPy", theirs / ours, "times", at_least=100)
+    yield Figure(f"{name}, median batch", BATCH / median, "rows/s")
+    yield Figure(f"{name}, median batch against NumPy", theirs / median, "times", at_least=100)
+    yield Figure(f"{name}, mean batch against NumPy", theirs / mean, "times")
 
 
 def numpy_update(
@@ -122,26 +128,30 @@ def block_sums(matrix: np.ndarray, old: int) -> int:
     return int(2 * np.count_nonzero(matrix[:, :old]) + np.count_nonzero(matrix[:, old:]))
 
 
+def from_scratch(name: str, rows: int) -> Iterator[Figure]:
+    X, y = generated(name, rows)
+    used = time.process_time()
+    [taken] = batch_times(Reducer("neighborhood"), X, y, rows)
+    yield Figure(f"{rows:,} rows as one batch", taken, "s")
+    yield Figure("cores at work on it", (time.process_time() - used) / taken, "cores")
+
+
 def growth(name: str, sizes: tuple[int, ...]) -> Iterator[Figure]:
     for rows in sizes:
-        X, y = generated(name, rows + BATCH * BATCHES // 4)
-        start, used = time.perf_counter(), time.process_time()
-        reducer = loaded(X[:rows], y[:rows])
-        first, used = time.perf_counter() - start, time.process_time() - used
-        times = batch_times(reducer, X[rows:], y[rows:])
-        yield Figure(f"{rows:,} rows, from scratch", first, "s")
-        yield Figure(f"{rows:,} rows, cores at work from scratch", used / first, "cores")
-        yield Figure(f"{rows:,} rows, median batch", 1000 * statistics.median(times), "ms")
+        X, y = generated(name, rows + 5 * BATCH)
+        times = batch_times(streamed(X[:rows], y[:rows]), X[rows:], y[rows:])
+        yield Figure(f"median batch at {rows:,} rows", 1000 * statistics.median(times), "ms")
 
 
-def memory(name: str, sizes: tuple[int, int]) -> Iterator[Figure]:
-    """The most that Python and NumPy hold while a table is reduced and takes more batches."""
+def memory(name: str, small: int, large: int) -> Iterator[Figure]:
+    """The most that is ever allocated, with the room that arrays keep for growing."""
     peaks = []
-    for rows in sizes:
-        X, y = generated(name, rows + 2 * BATCH)
+    for rows in (small, large):
+        X, y = generated(name, rows)
         tracemalloc.start()
-        batch_times(loaded(X[:rows], y[:rows]), X[rows:], y[rows:])
-        peaks.append(tracemalloc.get_traced_memory()[1] / rows)
+        streamed(X, y)
+        peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-        yield Figure(f"{rows:,} rows, peak memory", peaks[-1], "bytes a row")
-    yield Figure("bytes a row at ten times the rows", peaks[1] / peaks[0], "times", at_most=1.25)
+        yield Figure(f"peak memory at {rows:,} rows", peaks[-1] / rows, "bytes a row")
+    exponent = math.log(peaks[1] / peaks[0], large / small)
+    yield Figure("memory grows as the rows", exponent, "to this power", at_most=1.1)
