@@ -14,10 +14,12 @@ from typing import Any
 import psutil
 from confluent_kafka import KafkaException, Producer
 from confluent_kafka.admin import AdminClient
+from msgspec.structs import replace
 
 from benchmarks.payments import payments
 from scripts.servers import Servers, spawn, wait_until
 from stream_reduct.config.file import load_config
+from stream_reduct.config.table import TableConfig
 from stream_reduct.config.write import config_text
 from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.reading.infer import SAMPLE_ROWS, Choices, infer_table
@@ -26,11 +28,14 @@ from stream_reduct.store.view import StoreView, TableStatus
 
 
 class Deployment:
-    """A fresh topic of four partitions, and the config that `init` would write for it."""
+    """A fresh topic of four partitions, and `table` or else what `init` would write for it."""
 
-    def __init__(self, servers: Servers, folder: Path, **choices: Any) -> None:
+    def __init__(
+        self, servers: Servers, folder: Path, table: TableConfig | None = None, **choices: Any
+    ) -> None:
         self.folder, self.topic = folder, f"payments-{uuid.uuid4().hex[:8]}"
-        table, _ = infer_table(payments(SAMPLE_ROWS, 0), Choices(topic=self.topic, **choices))
+        table = table or infer_table(payments(SAMPLE_ROWS, 0), Choices(**choices))[0]
+        table = replace(table, topic=self.topic)
         self._path = folder / "config.toml"
         self._path.write_text(f"{config_text(self.topic, table, servers.brokers)}[web]\nport = 0\n")
         os.environ |= servers.environment

@@ -1,8 +1,9 @@
 """From producing the decisive message to receiving its event, at 10,000 messages a second.
 
 A decisive message repeats a recent payment with the other label and one field changed, so that
-this field must join the reduct. Each field can do that once a table: the stream therefore moves
-through one segment after another.
+this field must join the reduct. Until then the field is constant, so nothing else can bring it in.
+Each field can do that once a table: the stream therefore moves through one segment after another.
+One worker, default settings, four partitions; the producer and the reader are the product's own.
 """
 
 import threading
@@ -45,7 +46,7 @@ def run() -> Iterator[Figure]:
 
 def _stream(segment: int) -> Iterator[tuple[bytes, Change | None]]:
     rows = payments(SETTLING_ROWS + ROWS_BETWEEN * len(FIELDS), segment)
-    rows = rows.with_columns(pl.lit(str(segment)).alias(SEGMENT))
+    rows = rows.with_columns(pl.lit(str(segment)).alias(SEGMENT), pl.col(FIELDS).first())
     yield from ((message, None) for message in as_messages(rows.head(SETTLING_ROWS)))
     for number, field in enumerate(FIELDS):
         twin = rows[number].with_columns(~pl.col(LABEL), pl.lit("unheard of").alias(field))
@@ -64,7 +65,7 @@ def _send(deployment: Deployment, segments: range, received: dict[Change, float]
             sent[change] = time.perf_counter()
         sender.send(deployment.topic, message, partition=number % partitions)
     sender.flush()
-    wait_until(lambda: all(received.get(c, 0) > sent[c] for c in sent), "every change", 30)
+    wait_until(lambda: all(change in received for change in sent), "every change", 30)
     return [1000 * (received[change] - sent[change]) for change in sent]
 
 

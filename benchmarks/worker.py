@@ -25,18 +25,16 @@ from scripts.servers import Servers, throwaway_servers
 
 TURNS = [30_000, *[250_000] * 4]
 RATE = "messages per CPU second"
-METHODS: list[tuple[str, dict[str, Any], float, int]] = [
-    ("granularity, window of 100,000", {"window": 100_000}, 0, 250_000),
-    ("positive-region", {"method": "positive-region"}, 0, 250_000),
-    (
-        "robust, window of 5,000, 5% wrong labels",
-        {"method": "robust", "window": 5000},
-        0.05,
-        250_000,
-    ),
-    ("neighborhood, window of 5,000", {"method": "neighborhood", "window": 5000}, 0, 50_000),
+SLIDING = {"window": 5000, "batch": 1000}
+"""Without `batch`, a backlog would pass in micro-batches larger than the window."""
+METHODS: list[tuple[str, dict[str, Any], float]] = [
+    ("granularity, window of 100,000", {"window": 100_000}, 0),
+    ("positive-region", {"method": "positive-region"}, 0),
+    ("robust, 5% wrong labels", {"method": "robust"}, 0.05),
+    ("robust, 5% wrong, window 5,000, batch 1,000", {"method": "robust", **SLIDING}, 0.05),
+    ("neighborhood, window 5,000, batch 1,000", {"method": "neighborhood", **SLIDING}, 0),
 ]
-"""A name, the table's settings, the share of wrong labels and the size of a turn."""
+"""A name, the table's settings and the share of wrong labels."""
 
 
 def run() -> Iterator[Figure]:
@@ -124,10 +122,10 @@ def beside_peers(servers: Servers) -> Iterator[Figure]:
 
 
 def each_method(servers: Servers) -> Iterator[Figure]:
-    for name, settings, wrong_labels, size in METHODS:
+    for name, settings, wrong_labels in METHODS:
         with deployed(servers, **settings) as deployment:
             deployment.start_workers(1)
             contender = Contender(deployment)
-            for seed, count in enumerate([TURNS[0], size, size], 1):
+            for seed, count in enumerate(TURNS[:3], 1):
                 contender.take_turn(as_messages(payments(count, seed, wrong_labels)))
         yield Figure(f"one worker, {name}", contender.rate, RATE)
