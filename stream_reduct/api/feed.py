@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from stream_reduct.api.history import Entry, History
 from stream_reduct.config.table import Categorical, TableConfig
 from stream_reduct.errors import InputError
-from stream_reduct.reading.batch import Batch, condensed
+from stream_reduct.reading.batch import Batch
 from stream_reduct.reading.columns import Column
+from stream_reduct.reading.copies import condensed
 from stream_reduct.reading.encode import BY_CONTENT, Encoder
 from stream_reduct.reading.infer import Choices, infer_columns, table_config
 from stream_reduct.reading.values import brief
@@ -103,6 +104,8 @@ class Feed:
         """The columns known once this batch is taken. Only dicts may add some or lack some."""
         if batch.names == self.names:
             return self.names
+        if LABEL in batch.names:
+            raise InputError(f"the name {LABEL!r} is kept for y; rename that column of X")
         if not batch.sparse and not self.names:
             return batch.names
         known, config = set(self.names), self.config
@@ -125,6 +128,7 @@ class Feed:
         return self.names
 
     def _choices_for(self, batch: Batch, names: tuple[str, ...]) -> Choices:
+        """A column to ignore need not have come yet, unless the first batch is a frame."""
         if not batch.sparse and not self.names:
             return self._choices
         return replace(self._choices, ignore=[n for n in self._choices.ignore if n in names])
@@ -132,6 +136,7 @@ class Feed:
     def _replayed(
         self, history: History, encoder: Encoder, names: tuple[str, ...], now: float
     ) -> Pipeline:
+        """A pipeline of the kept rows under a new config, which goes on from the last event."""
         pipeline = Pipeline(self._name, encoder.config)
         if history.entries:
             columns, actions, arrivals = history.everything((*names, LABEL))

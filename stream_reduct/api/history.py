@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.reading.batch import joined
 from stream_reduct.reading.columns import Column
+from stream_reduct.reading.copies import joined
 from stream_reduct.reading.encode import BY_CONTENT
 from stream_reduct.reading.infer import SAMPLE_ROWS
 
@@ -35,6 +35,7 @@ class History:
         )
 
     def may_keep(self, rows: int, action: int) -> bool:
+        """False for a batch that is sure to complete the sample."""
         return action != BY_CONTENT or rows < SAMPLE_ROWS
 
     def is_completed_by(self, entry: Entry) -> bool:

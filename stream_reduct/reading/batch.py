@@ -2,9 +2,8 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
-from itertools import accumulate, chain
 from typing import Any, Self
 
 import numpy as np
@@ -19,9 +18,8 @@ from stream_reduct.reading.columns import (
     Indexed,
     columns_of,
     objects_of,
-    plain_numbers,
 )
-from stream_reduct.reading.distinct import indexed
+from stream_reduct.reading.copies import condensed
 from stream_reduct.reading.records import record_columns
 from stream_reduct.reading.values import brief
 
@@ -137,31 +135,6 @@ def column_of(values: Any, name: str = "y") -> Column:
     return list(values)
 
 
-def condensed(column: Column) -> Column:
-    """A copy of the column that is quick to read again."""
-    if (numbers := plain_numbers(column)) is not None:
-        return numbers.copy()
-    if isinstance(column, np.ndarray) and column.dtype.kind == "M":
-        return column.copy()
-    return indexed(column)
-
-
-def joined(parts: Sequence[Column]) -> Column:
-    """One column of several, with every value as it was."""
-    if len(parts) == 1:
-        return parts[0]
-    arrays = [part for part in parts if isinstance(part, np.ndarray)]
-    if len(arrays) == len(parts) and len({array.dtype for array in arrays}) == 1:
-        return np.concatenate(arrays)
-    columns = list(map(indexed, parts))
-    starts = accumulate((len(each.values) for each in columns), initial=0)
-    codes = [
-        each.codes.astype(np.intp) + start for each, start in zip(columns, starts, strict=False)
-    ]
-    values = indexed(list(chain.from_iterable(each.values for each in columns)))
-    return Indexed(values.codes[np.concatenate(codes)], values.values)
-
-
 def _plain(array: NDArray[Any]) -> NDArray[Any]:
     if type(array) is np.ndarray:
         return array
@@ -192,7 +165,7 @@ def _pandas_column(series: Any) -> Column:
         values = objects_of(_pandas_column(kind.categories))
         column = Indexed(series.array.codes.astype(np.int32) + 1, [None, *values])
     elif kind.kind == "f":
-        column = series.to_numpy(kind.numpy_dtype, na_value=np.nan)
+        column = series.to_numpy(getattr(kind, "numpy_dtype", float), na_value=np.nan)
     elif kind.kind == "M":
         column = series.to_numpy("datetime64[us]")
     else:

@@ -94,7 +94,7 @@ def _index_by_value(values: Sequence[object]) -> Indexed | None:
         return None
     positions: defaultdict[object, int] = defaultdict(count().__next__)
     codes = itemgetter(*values)(positions)
-    if len(positions) <= 256:  # Three times as quick.
+    if len(positions) <= 256:  # The codes fit in bytes, which are much quicker to make.
         return Indexed(np.frombuffer(bytes(codes), np.uint8), list(positions))
     return Indexed(np.fromiter(codes, np.uint32, len(codes)), list(positions))
 
@@ -105,6 +105,7 @@ def _index_short_texts(column: pl.Series) -> Indexed | None:
         return None
     (array,) = nanoarrow.c_array_stream(column.rechunk())
     view, rows = array.view(), slice(array.offset, array.offset + len(column))
+    assert view.storage_type == "string_view"
     low, high = np.frombuffer(view.buffer(1), np.uint64).reshape(-1, 2)[rows].T
     if column.has_nulls():  # Their bytes may be any. A length of 0 makes them missing like "".
         low = low * np.unpackbits(np.frombuffer(view.buffer(0), np.uint8), bitorder="little")[rows]

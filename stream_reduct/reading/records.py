@@ -35,8 +35,12 @@ def _transposed(records: Sequence[Mapping[Any, Any]]) -> dict[str, Sequence[obje
     if len(keys) > 1 and set(map(len, records)) == {len(keys)} and type(records[0]) is dict:
         with suppress(KeyError):
             columns = zip(*map(itemgetter(*keys), records), strict=True)
-            return dict(zip(map(str, keys), columns, strict=True))
-    return {str(key): [record.get(key) for record in records] for key in merged_keys(records)}
+            return dict(zip(map(_name, keys), columns, strict=True))
+    return {_name(key): [record.get(key) for record in records] for key in merged_keys(records)}
+
+
+def _name(key: object) -> str:
+    return str(key).encode(errors="backslashreplace").decode()  # Half a surrogate pair, say.
 
 
 def flatten(record: Mapping[Any, Any], depth: int = 1) -> Mapping[Any, Any]:

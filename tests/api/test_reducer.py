@@ -186,6 +186,14 @@ def test_types_and_cuts_come_from_the_first_rows_however_they_are_split(batch):
     assert versions == list(range(1, len(versions) + 1))
 
 
+def test_a_long_first_history_of_many_categories_is_replayed_exactly():
+    reducer, names = Reducer(categorical="c"), [f"c{row}" for row in range(200)]
+    for part in ("a", "b", "c"):
+        reducer.update([{"c": part + name, "n": 0} for name in names], [part] * 200)
+    reducer.update([{"c": "ac0", "n": 0.5}] * 600, ["a"] * 600)
+    assert (reducer.reduct, reducer.summary().conflicts.reduct) == (("c",), 0)
+
+
 def test_an_identifier_is_left_out_once_there_are_enough_rows_to_tell():
     reducer = Reducer()
     X = pl.DataFrame({"key": [f"k{row}" for row in range(200)], "a": [0, 1] * 100})

@@ -120,6 +120,10 @@ def test_a_sample_of_messages():
     assert "'tags' holds arrays" in note
 
 
+def test_a_key_that_is_not_unicode_does_not_stop_a_sample():
+    assert sample_frame([b'{"\\ud800": 1, "y": 2}']).columns == ["\\ud800", "y"]
+
+
 def test_a_sample_of_nothing_usable_names_the_cause():
     with pytest.raises(InputError, match=r"set kafka\.schema_registry"):
         sample_frame([b"\0\0\0\0\1\2x"])

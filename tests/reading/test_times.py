@@ -5,7 +5,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from stream_reduct.reading.batch import column_of, condensed
+from stream_reduct.reading.batch import column_of
+from stream_reduct.reading.copies import condensed
 from stream_reduct.reading.times import times_of
 from tests.reading.support import decoder, message, reasons
 

@@ -15,8 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream_reduct.config.table import Numeric, TableConfig
-from stream_reduct.reading.batch import Batch, joined
+from stream_reduct.reading.batch import Batch
 from stream_reduct.reading.categories import categories_of
+from stream_reduct.reading.copies import joined
 from stream_reduct.reading.encode import Encoder
 from tests.reading.schema_registry import SchemaRegistry
 from tests.reading.support import decoder, message, outcomes_of, table
@@ -150,6 +151,7 @@ PATHS = {
     "pandas category": (through_batch(pandas_of("category")), only(str, NONE)),
     "pandas integers": (through_batch(pandas_of("Int64")), only(int, NONE)),
     "pandas floats": (through_batch(pandas_of("Float64")), only(float, NONE)),
+    "pandas sparse": (through_batch(pandas_of("Sparse[float]")), only(float)),
     "pandas flags": (through_batch(pandas_of("boolean")), only(bool, NONE)),
     "polars texts": (through_batch(polars_of(pl.String)), only(str, NONE)),
     "polars categorical": (through_batch(polars_of(pl.Categorical)), only(str, NONE)),
