@@ -47,17 +47,12 @@ class Pairs:
         if base:
             return self._tally(EACH, slots, self.rows.weights[slots], base, probes)
         live = self.rows.live()
-        index, labels, weights = (
-            self._holding(live),
-            self.rows.labels[live],
-            self.rows.weights[live],
-        )
-        positions = index.positions(live)
+        index = self._holding(live)
+        places = index.positions(live)
+        labels, weights = self.rows.labels[live], self.rows.weights[live]
         separated = {
-            probe: pairs_apart(
-                index.values[positions, probe], index.reaches[probe], labels, weights
-            )
-            for probe in probes
+            each: pairs_apart(index.values[places, each], index.reaches[each], labels, weights)
+            for each in probes
         }
         return Tally(0, 0, separated, {}, slots)
 

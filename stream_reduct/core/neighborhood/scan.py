@@ -16,7 +16,6 @@ from stream_reduct.core.kernel import Counts, Words
 from stream_reduct.core.neighborhood.bits import (
     Bits,
     both,
-    empty_sets,
     is_empty,
     size,
     without,
@@ -32,9 +31,7 @@ _FEW_ROWS = 4
 _VISITS_PER_THREAD = 20_000
 """Meetings of a query and a tile that repay starting a thread."""
 _VISITS_PER_SHARE = 1_000_000
-"""A long scan is cut into shares, which evens out the threads and lets Ctrl-C end it."""
-_PADDING = 16
-"""Spare words, so that two threads' sums never share a cache line."""
+"""A scan is cut into shares, which evens out the threads and lets Ctrl-C end a long one."""
 
 
 class Job(NamedTuple):
@@ -52,26 +49,27 @@ class Job(NamedTuple):
 def scan(job: Job, lookup: Lookup, tiles: int) -> list[Sums]:
     """Scan on all cores. Returns the sums of each share of the tiles."""
     queries, steps = lookup.buckets.shape
-    threads = min(numba.config.NUMBA_NUM_THREADS, tiles * queries // _VISITS_PER_THREAD)
-    shares = max(1, min(tiles, threads * (1 + tiles * queries // _VISITS_PER_SHARE)))
+    visits = tiles * queries
+    threads = min(numba.config.NUMBA_NUM_THREADS, 1 + visits // _VISITS_PER_THREAD)
+    shares = max(1, min(tiles, 3 * threads + visits // _VISITS_PER_SHARE))
+    sums = [Sums.empty(queries, steps) for _ in range(shares)]
+    waiting = list(range(shares))
+    next_share = iter(waiting)
 
-    def work(share: int) -> Sums:
-        counts = np.zeros(2 + steps + _PADDING, np.int64)
-        sums = Sums(
-            together=counts[:2],
-            each=counts[2 : 2 + steps],
-            witnesses=np.full((steps, 2), -1, np.int64),
-            unsettled=np.zeros(queries, np.bool_),
-            scratch=empty_sets(2),
-        )
-        _scan(job, lookup, np.arange(share, tiles, shares), sums)
-        return sums
+    def work() -> None:
+        for share in next_share:
+            _scan(job, lookup, np.arange(share, tiles, shares), sums[share])
 
-    if shares == 1:
-        return [work(0)]
     # A pool of its own for each scan shares nothing between tables and survives a fork.
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, range(shares)))
+        helpers = [pool.submit(work) for _ in range(threads - 1)]
+        try:
+            work()
+        finally:
+            waiting.clear()  # After Ctrl-C, the helpers take no more.
+    for helper in helpers:
+        helper.result()
+    return sums
 
 
 @bare_kernel

@@ -1,6 +1,6 @@
 """What a query and some rows of one tile add to a scan's sums: by whole sets, or pair by pair."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from stream_reduct.core.kernel import Words
 from stream_reduct.core.neighborhood.bits import (
     TILE,
+    TILE_WORDS,
     Bits,
     both,
     either,
+    empty_sets,
     first,
     is_empty,
     rest,
@@ -47,6 +49,13 @@ class Sums(NamedTuple):
     unsettled: NDArray[np.bool_]
     """By query, whether it is in a separated pair."""
     scratch: Words
+
+    @classmethod
+    def empty(cls, queries: int, steps: int) -> Self:
+        # The spare words keep two threads' counts out of one cache line.
+        counts = np.zeros(2 + steps + 2 * TILE_WORDS, np.int64)
+        witnesses, unsettled = np.full((steps, 2), -1, np.int64), np.zeros(queries, np.bool_)
+        return cls(counts[:2], counts[2 : 2 + steps], witnesses, unsettled, empty_sets(2))
 
 
 @part

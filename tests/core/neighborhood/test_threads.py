@@ -24,18 +24,19 @@ def reduce_a_table(rows):
 def test_two_threads_scan_at_once_and_find_the_same(monkeypatch):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
     alone = reduce_a_table(3000)
-    meetings = []
-    barrier = threading.Barrier(2, action=lambda: meetings.append(1))
+    met = threading.Event()
+    barrier = threading.Barrier(2, action=met.set, timeout=30)
 
     def in_step(*arguments):
-        barrier.wait(timeout=30)
+        if not met.is_set():
+            barrier.wait()
         KERNEL(*arguments)
 
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
     monkeypatch.setattr(scan, "_VISITS_PER_THREAD", 1)
     monkeypatch.setattr(scan, "_scan", in_step)
     assert reduce_a_table(3000) == alone
-    assert meetings
+    assert met.is_set()
 
 
 @pytest.fixture
