@@ -21,10 +21,13 @@ class _Reporter:
 
     def __init__(self, advance: Callable[[float], None], strict: bool) -> None:
         self._advance, self._strict = advance, strict
+        self._noted: set[str] = set()
         self.rejected = 0
 
     def note(self, text: str) -> None:
-        render.note(text)
+        if text not in self._noted:
+            self._noted.add(text)
+            render.note(text)
 
     def reject(self, row: int, reason: str) -> None:
         if self._strict:
@@ -71,7 +74,7 @@ def open_table(
         if table.config is None:
             config, remarks = settings.inferred(source.sample, table, stream, format=source.format)
             for remark in remarks:
-                render.note(remark)
+                source.listener.note(remark)
         settings.check_for_file(config)
         settings.warn_of_surprises(source.sample, config, table, stream)
         yield source, name, config

@@ -41,7 +41,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), 2)
     except (StreamReductError, OSError) as error:
         return _fail(str(error), 1)
+    except SystemError as error:
+        if not _is_interrupt(error):
+            raise
+        return 130
     return int(exit_code or 0)
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """Numba wraps a Ctrl-C that comes during a kernel in SystemErrors."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
 
 
 def _set_up_process() -> None:

@@ -1,18 +1,23 @@
 """What all commands share: refusals, outputs, and conduct in a terminal or a pipe."""
 
+import ctypes
 import json
 import os
 import pty
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
 
 from stream_reduct.commands.main import ON_FILES, ON_KAFKA
-from tests.commands.support import EXECUTABLE, csv_text, run, write
+from stream_reduct.tables.pipeline import Pipeline
+from tests.commands.support import EXECUTABLE, Outcome, csv_text, run, write
 
 CONFIG = '[tables.t]\nlabel = "y"\nattributes = { a = { type = "categorical" } }\n'
 
@@ -180,8 +185,27 @@ def _heed_ctrl_c():
 def test_a_pipe_is_followed_live_until_ctrl_c(live):
     live.stdin.write(b"0,0,n\n0,1,y\n" * 500)
     assert json.loads(live.stdout.readline())["reduct"] == ["b"]
+    time.sleep(0.5)  # So that it is waiting for more.
     live.send_signal(signal.SIGINT)
     assert (live.wait(60), live.stderr.read()) == (130, b"")
+
+
+def test_ctrl_c_during_a_kernel_ends_it_quietly(monkeypatch):
+    @numba.njit
+    def interrupted(raise_signal, number):
+        raise_signal(number)
+        return np.zeros(1), np.zeros(1)
+
+    raise_signal = ctypes.CDLL(None)["raise"]
+    raise_signal.argtypes = [ctypes.c_int]
+    monkeypatch.setattr(
+        Pipeline, "settle", lambda *_: interrupted(raise_signal, signal.SIGUSR1.value)
+    )
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        assert run("reduce", "t.csv", "--label", "y") == Outcome(130, "", "")
+    finally:
+        signal.signal(signal.SIGUSR1, before)
 
 
 def test_a_closed_pipe_ends_it_quietly(live):

@@ -175,7 +175,13 @@ def test_it_is_refused_with_the_cause(name):
 @pytest.mark.parametrize("spelling", ["paid", "Paid.", "\uff30\uff41\uff49\uff44"])
 def test_labels_that_look_alike_are_named(spelling):
     outcome = run("reduce", write("t.csv", CLEAN.replace("Paid", spelling, 1)))
-    assert repr(spelling) in outcome.err
+    assert outcome.err.count(repr(spelling)) == 1
+
+
+def test_labels_that_look_alike_are_named_past_the_sample_and_under_a_config():
+    run("init", write("t.csv", "a,y\n" + "0,No\n1,Yes\n" * 6000 + "1,yes\n"), "-o", "t.toml")
+    assert "'Yes' and 'yes'" in run("replay", "t.csv").err
+    assert "'Yes' and 'yes'" in run("replay", "t.csv", "--config", "t.toml").err
 
 
 def test_a_word_among_numbers_is_named():

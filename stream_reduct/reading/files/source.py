@@ -11,8 +11,11 @@ from msgspec.structs import replace
 
 from stream_reduct.config.table import TableConfig
 from stream_reduct.errors import InputError
+from stream_reduct.reading.infer import doubts_about_labels
 from stream_reduct.reading.values import text
 from stream_reduct.tables.block import Block
+
+LABELS_COMPARED = 1000
 
 DecimalMark = Literal["point", "comma"]
 Fault = tuple[int, str]
@@ -67,12 +70,18 @@ class Source(ABC):
         """Blocks with the rows left out of each. The first covers the sample."""
 
     def blocks(self, config: TableConfig) -> Iterator[Block]:
+        """Rows that are left out, and labels that look alike, are told to the listener."""
+        labels: dict[str, None] = {}
         for count, (block, faults) in enumerate(self.encoded(config)):
             if count == 0 and faults and not len(block):
                 row, reason = faults[0]
                 raise InputError(f"no row can be read (row {row:,}: {reason})")
             for row, reason in faults:
                 self.listener.reject(row, reason)
+            if len(labels) < LABELS_COMPARED and not labels.keys() >= set(block.categories[-1]):
+                labels |= dict.fromkeys(block.categories[-1])
+                for doubt in doubts_about_labels(config.label, list(labels)):
+                    self.listener.note(doubt)
             yield replace(block, rejected=len(faults))
 
 

@@ -20,15 +20,25 @@ HEAD_BYTES = 1 << 16
 LULL_SECONDS = 0.1
 
 
+class _File(io.FileIO):
+    def brings_more(self) -> bool:
+        return bool(select.select([self], [], [], LULL_SECONDS)[0])
+
+    def readinto(self, buffer: Any) -> int | None:
+        # Under Polars' signal handler, Ctrl-C would not end a read that waits on a pipe.
+        while not self.brings_more():
+            pass
+        return super().readinto(buffer)
+
+
 class Stream:
     """A file, or standard input for `-`. The name is never a pattern or a URL."""
 
     def __init__(self, path: Path, closing: ExitStack) -> None:
         with readable():
             file = sys.stdin.fileno() if str(path) == "-" else path
-            self._raw = closing.enter_context(
-                open(file, "rb", HEAD_BYTES, closefd=file is path)  # noqa: SIM115
-            )
+            self._file = _File(file, closefd=file is path)
+            self._raw = closing.enter_context(io.BufferedReader(self._file, HEAD_BYTES))
             self.bytes: Any = self._raw
             if self.head().startswith(b"\x1f\x8b"):
                 self.bytes = io.BufferedReader(gzip.GzipFile(fileobj=self._raw), HEAD_BYTES)
@@ -46,7 +56,7 @@ class Stream:
         while size and (part := self.bytes.read1(size)):
             parts.append(part)
             size -= len(part)
-            if not select.select([self._raw], [], [], LULL_SECONDS)[0]:
+            if not self._file.brings_more():
                 break
         return b"".join(parts)
 
