@@ -62,8 +62,9 @@ class Intake:
         edits = self._identify(block, staged, late, horizon.now) if block.ids else {}
         self._expire_labels(horizon.now)
 
-        # Time passes for every table, but only its own rows move any other.
-        for table in self.tables.values() if self._clock else {*staged, *map(self.table, edits)}:
+        # Time passes for every segment, but without it only a segment's own rows move it.
+        apart = self._config.segment and not self._clock
+        for table in {*staged, *map(self.table, edits)} if apart else self.tables.values():
             arrivals, edit = no_entries(), edits.get(table.name)
             if table in staged:
                 positions, rows = staged[table]

@@ -27,9 +27,10 @@ class PlainTables:
         self.window, self.wait = window, wait
         self.rows = {}  # id: (table, values, label, whether the label came on its own)
         self.early = {}
-        self.expired = 0
+        self.seen = self.expired = 0
 
     def take(self, action, row_id, values, label, table):
+        self.seen += 1
         old, early = self.rows.pop(row_id, None), self.early.pop(row_id, "")
         if action == Action.LABEL and old:
             self.rows[row_id] = (*old[:2], label, True)
@@ -124,7 +125,7 @@ class Lifecycle(RuleBasedStateMachine):
             assert summary.rows == len(rows)
             assert summary.waiting == len(self.plain.ids(table, False)) + len(self.plain.early)
             if table == "t":
-                assert summary.expired == self.plain.expired
+                assert (summary.seen, summary.expired) == (self.plain.seen, self.plain.expired)
 
 
 TestLifecycle = Lifecycle.TestCase
