@@ -7,4 +7,3 @@ from tests.reading.schema_registry import SchemaRegistry
 def registry():
     with SchemaRegistry() as server:
         yield server
-        server.shutdown()

@@ -16,6 +16,10 @@ class SchemaRegistry(HTTPServer):
         """A status and a body to give instead of every answer, or "silence" to hang up."""
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
     def register(self, subject, schema):
         version = 1 + sum(each["subject"] == subject for each in self.schemas)
         entry = {**schema, "subject": subject, "version": version, "id": len(self.schemas) + 1}

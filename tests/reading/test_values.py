@@ -91,7 +91,6 @@ def avro():
     with SchemaRegistry() as server:
         server.register("rows", {"schema": json.dumps(SCHEMA)})
         yield {kinds["x0"]: decoder(kinds, registry=server.url) for kinds in KINDS.values()}
-        server.shutdown()
 
 
 def through_avro(values, kinds, decoders):
