@@ -4,8 +4,10 @@ A decisive message repeats a recent payment with the other label and one field c
 this field must join the reduct. Until then the field is constant, so nothing else can bring it in.
 Each field can do that once a table: the stream therefore moves through one segment after another.
 One worker, default settings, four partitions; the producer and the reader are the product's own.
+The first segments warm the broker and do not count.
 """
 
+import gc
 import threading
 import time
 from collections.abc import Iterator
@@ -24,7 +26,7 @@ from stream_reduct.errors import UnreachableError
 from stream_reduct.kafka.sending import Sender
 
 RATE = 10_000
-SEGMENT, SEGMENTS = "shop", 30
+SEGMENT, WARMING, SEGMENTS = "shop", 10, 50
 SETTLING_ROWS, ROWS_BETWEEN = 2000, 300
 FIELDS = [name for name in CATEGORIES if name not in (*RULE, SEGMENT)]
 
@@ -37,8 +39,10 @@ def run() -> Iterator[Figure]:
         deployment.start_workers(1)
         received: dict[Change, float] = {}
         threading.Thread(target=_receive, args=(deployment, received), daemon=True).start()
-        _send(deployment, range(SEGMENTS, SEGMENTS + 5), received)  # Warms both worker and broker.
-        delays = _send(deployment, range(SEGMENTS), received)
+        sender = Sender(deployment.config.kafka)
+        _send(deployment, sender, range(1), received)  # Kernels compile or load.
+        delays = _send(deployment, sender, range(1, 1 + WARMING + SEGMENTS), received)
+    delays = delays[WARMING * len(FIELDS) :]
     yield Figure(f"median of {len(delays)} changes", np.median(delays), "ms")
     yield Figure("99th percentile", np.percentile(delays, 99), "ms", at_most=100)
     yield Figure("slowest", max(delays), "ms")
@@ -55,10 +59,13 @@ def _stream(segment: int) -> Iterator[tuple[bytes, Change | None]]:
         yield from ((message, None) for message in as_messages(between))
 
 
-def _send(deployment: Deployment, segments: range, received: dict[Change, float]) -> list[float]:
+def _send(
+    deployment: Deployment, sender: Sender, segments: range, received: dict[Change, float]
+) -> list[float]:
     """Each change's delay in milliseconds."""
     stream = [each for segment in segments for each in _stream(segment)]
-    sender, sent = Sender(deployment.config.kafka), {}
+    gc.freeze()  # Collecting the stream would stall the sender and the reader.
+    sent = {}
     partitions = deployment.config.kafka.partitions
     for number, (message, change) in enumerate(paced(stream, RATE)):
         if change:

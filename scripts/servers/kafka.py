@@ -28,7 +28,8 @@ SINGLE_NODE = {
     "broker.heartbeat.interval.ms": 500,
     "broker.session.timeout.ms": 4000,
 }
-_QUICK_JVM = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+_QUICK_JVM = ["-Xms512m", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+_SHORT_PAUSES = ["-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20"]  # As Kafka's own start script has it.
 
 
 class KafkaServer(Server):
@@ -59,7 +60,7 @@ class KafkaServer(Server):
         }
         self._properties = self.folder / "server.properties"
         self._properties.write_text("".join(f"{k}={v}\n" for k, v in properties.items()))
-        self._java = [program("java"), *_QUICK_JVM, "-cp", f"{kafka_jars()}/*"]
+        self._java = [program("java"), *_QUICK_JVM, *_SHORT_PAUSES, "-cp", f"{kafka_jars()}/*"]
         self._format_storage(users)
 
     def _format_storage(self, users: Sequence[str]) -> None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from stream_reduct.reading.files import Source
 
 ONE_PARTITION, ANY_PARTITION = 0, -1
+_SHORTEST_SLEEP = 0.001  # Waking for each row would cost more than sending it.
 
 Item = TypeVar("Item")
 
@@ -120,6 +121,6 @@ def paced(messages: Iterable[Item], rate: int) -> Iterator[Item]:
     """At `rate` a second."""
     start = time.monotonic()
     for count, message in enumerate(messages):
-        if (early := start + count / rate - time.monotonic()) > 0:
+        if (early := start + count / rate - time.monotonic()) > _SHORTEST_SLEEP:
             time.sleep(early)
         yield message

@@ -33,7 +33,9 @@ class Sender:
         partition: int = -1,
     ) -> None:
         """Blocks while the queue is full. Raises UnreachableError once a message has failed."""
+        self._producer.poll(0)  # Left to pile up, the reports would be heard in one long stall.
         while True:
+            self._raise_failure()
             try:
                 return self._producer.produce(
                     topic, value, key, partition, self._note, headers=headers
@@ -42,7 +44,6 @@ class Sender:
                 self._producer.poll(0.01)
             except KafkaException as error:
                 self._note(error.args[0], None)
-            self._raise_failure()
 
     def flush(self) -> None:
         """Wait for every acknowledgement. Raises UnreachableError if a message did not arrive."""
