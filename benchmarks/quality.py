@@ -11,11 +11,14 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from benchmarks import selectors, streams
 from benchmarks.grading import Answers, Grade, graded
 from benchmarks.harness import Figure
 
 _WRONG_LABELS = (0, 0.05, 0.1, 0.2)
+_OURS = ("robust", "robust with no window")
 _PEERS = ("exact", "SelectKBest", "mutual information")
 
 
@@ -30,18 +33,21 @@ def run() -> Iterator[Figure]:
         best = max(grades[peer].percent_right for peer in _PEERS)
         yield Figure(f"{family}, robust", grades["robust"].percent_right, "% right", at_least=best)
 
-    for name in (*_PEERS, "robust"):
-        total, ours = sum((each[name] for each in families.values()), Grade()), name == "robust"
+    for name in (*_PEERS, *_OURS):
+        total, ours = sum((each[name] for each in families.values()), Grade()), name in _OURS
         yield Figure(f"all, {name}", total.percent_right, "% right", at_least=95 if ours else None)
         rate, unit = 1000 * total.false_events / total.steady, "false events per 1,000 batches"
         yield Figure(f"all, {name}", rate, unit, at_most=1 if ours else None)
-    yield Figure("changes of the true set", len(total.events), "in all")
-    yield Figure("events per change, mean", statistics.mean(total.events), "events", at_most=2)
-    yield Figure("events per change, most", max(total.events), "events", at_most=2)
-    yield Figure("changes with over two events", sum(each > 2 for each in total.events), "in all")
-    delays = (families["lookup of 2"]["robust"] + families["lookup of 3"]["robust"]).delays
-    yield Figure("delay on lookups of 2 and 3, median", statistics.median(delays), "rows")
-    yield Figure("delay on lookups of 2 and 3, most", max(delays), "rows", at_most=1500)
+        if ours:
+            lookups = families["lookup of 2"][name] + families["lookup of 3"][name]
+            yield from _changes(name, total.events, lookups.delays)
+
+
+def _changes(name: str, events: list[int], delays: list[float]) -> Iterator[Figure]:
+    yield Figure(f"{name}, events per change", statistics.mean(events), "on average", at_most=2)
+    excess = sum(each > 2 for each in events)
+    yield Figure(f"{name}, changes with over two events", excess, f"of {len(events)}", at_most=0)
+    yield Figure(f"{name}, delay on lookups of 2 and 3", max(delays), "rows at most", at_most=1500)
 
 
 def _grades(family: str, seed: int) -> dict[str, Grade]:
@@ -63,8 +69,10 @@ def _answers(stream: streams.Stream) -> dict[str, Answers]:
     frame, numbers = stream.frame(), stream.concepts[0].numbers
     correlations = selectors.correlations(stream.values, stream.labels)
     informations = selectors.informations(stream.values, stream.labels, numbers)
+    config, block = selectors.encoded(frame, "robust", numbers)
     return {
-        "robust": selectors.reducts(*selectors.encoded(frame, "robust", numbers)),
+        "robust": selectors.reducts(config, block),
+        "robust with no window": selectors.reducts(replace(config, window=None), block),
         "exact": selectors.reducts(*selectors.encoded(frame, "granularity", numbers)),
         "SelectKBest": selectors.top_k(correlations, true_k),
         "mutual information": selectors.top_k(informations, true_k),

@@ -17,12 +17,12 @@ _BINS = 16
 
 
 def encoded(
-    frame: pl.DataFrame, method: MethodName, numbers: Sequence[int], window: int | None = WINDOW
+    frame: pl.DataFrame, method: MethodName, numbers: Sequence[int]
 ) -> tuple[TableConfig, Block]:
     """The label is the last column. Every other one takes part, identifiers too."""
     numeric = [frame.columns[each] for each in numbers]
     categorical = [name for name in frame.columns[:-1] if name not in numeric]
-    choices = Choices(method=method, window=window, numeric=numeric, categorical=categorical)
+    choices = Choices(method=method, window=WINDOW, numeric=numeric, categorical=categorical)
     config, _ = infer_table(frame, choices)
     return config, Encoder(config).encode(frame)[0]
 

@@ -128,6 +128,10 @@ def _rare(random: Generator, _seed: int) -> Iterator[Concept]:
     return _tables(random, size, np.full(random.integers(24, 101), arity), two_percent)
 
 
+def _many_labels(random: Generator, _seed: int) -> Iterator[Concept]:
+    return _tables(random, 2, np.full(10, 20), lambda shape: random.integers(100, size=shape))
+
+
 def _decoys(random: Generator, seed: int) -> Iterator[Concept]:
     """Lookup tables of 3, a recoded copy of every column, and three of high cardinality."""
     arities = random.integers(2, 5, random.integers(12, 49))
@@ -189,4 +193,5 @@ FAMILIES: dict[str, Callable[[Generator, int], Iterator[Concept]]] = {
     "SEA": _sea,
     "Agrawal": _agrawal,
     "LED": _led,
+    "100 labels": _many_labels,
 }

@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_reduct.core.kernel import Words, inlined, kernel
-from stream_reduct.core.robust.sample import ORDERED_ROWS, Grid, Sample, merged
+from stream_reduct.core.robust.sample import ORDERED_ROWS, Cuts, Grid, Sample, merged
 from stream_reduct.core.robust.score import Integers
 
 _ROW_PAIRS = 1024
 _QUESTIONS_IN_PAIRS = 1024
 _QUESTIONS_IN_TRIPLES = 128
 _LEAST_CHI_SQUARE = 20
+
+Question = tuple[int, Cuts]
+"""An attribute, and the cut at which a number is asked."""
 
 
 def suggestions(sample: Sample, grid: Grid) -> list[Grid]:
@@ -24,7 +27,7 @@ def suggestions(sample: Sample, grid: Grid) -> list[Grid]:
     labels = sample.labels[newest]
     commonest = labels[np.bincount(labels)[labels].argmax()]
     classes = sample.classes(grid)[newest]
-    pairs = newest[_conflicting_pairs(classes, labels == commonest, _ROW_PAIRS)]
+    pairs = newest[_conflicting_pairs(classes, labels == commonest, np.full(len(sample) + 1, -1))]
     if pairs.shape[1] < _LEAST_CHI_SQUARE:
         return []
     attributes = [*grid, *sample.others(grid)][:_QUESTIONS_IN_PAIRS]
@@ -42,14 +45,15 @@ def suggestions(sample: Sample, grid: Grid) -> list[Grid]:
 
 def _ask(
     sample: Sample, attributes: list[int], rows: Integers
-) -> tuple[list[tuple[int, tuple[int, ...]]], NDArray[np.bool_]]:
+) -> tuple[list[Question], NDArray[np.bool_]]:
     """Every attribute's first question, then the second ones, and each row's answers.
 
     A category is asked whether it is the first value met, or the second; a number whether it
     is above its median, or its lower quartile.
     """
     columns = sample.layout.unpack(sample.words[rows], attributes)
-    first, second = [], []
+    first: list[tuple[Question, NDArray[np.bool_]]] = []
+    second = first.copy()
     for attribute, column in zip(attributes, columns, strict=True):
         if sample.attributes[attribute].intervals:
             quartile, median = np.sort(column)[[len(rows) // 4, len(rows) // 2]].tolist()
@@ -72,11 +76,13 @@ def _bits(answers: NDArray[np.bool_]) -> Words:
 
 
 @kernel
-def _conflicting_pairs(classes: Integers, side: NDArray[np.bool_], limit: int) -> Integers:
-    """Shape (2, pairs): rows matched within their class, one from each side."""
-    waiting = np.full(classes.max() + 1, -1)  # Each class's stack of rows, all of one side.
+def _conflicting_pairs(classes: Integers, side: NDArray[np.bool_], waiting: Integers) -> Integers:
+    """Shape (2, pairs): rows matched within their class, one from each side.
+
+    `waiting` has the top of each class's stack of unmatched rows, at first -1.
+    """
     below = np.empty(len(classes), np.int64)
-    pairs, count = np.empty((2, limit), np.int64), 0
+    pairs, count = np.empty((2, _ROW_PAIRS), np.int64), 0
     for row, group in enumerate(classes):
         other = waiting[group]
         if other < 0 or side[other] == side[row]:
@@ -85,13 +91,13 @@ def _conflicting_pairs(classes: Integers, side: NDArray[np.bool_], limit: int) -
         pairs[int(side[row]), count], pairs[int(side[other]), count] = row, other
         waiting[group] = below[other]
         count += 1
-        if count == limit:
+        if count == _ROW_PAIRS:
             break
     return pairs[:, :count]
 
 
 @inlined
-def _ones(word: np.uint64) -> int:
+def _ones(word: np.uint64) -> np.int64:
     # LLVM knows this idiom and emits the processor's own instruction.
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
     twos = np.uint64(0x3333333333333333)
@@ -109,7 +115,7 @@ def _best_parities(
     best = [((-1, -1, -1), 0.0), ((-1, -1, -1), 0.0)]
     for first in range(count):
         for second in range(first):
-            discordant = ahead = 0
+            discordant = ahead = np.int64(0)
             for word in range(width):
                 unlike = differs[first, word] ^ differs[second, word]
                 discordant += _ones(unlike)
@@ -117,7 +123,7 @@ def _best_parities(
             if (2 * ahead - discordant) ** 2 > best[0][1] * discordant:
                 best[0] = ((second, first, -1), (2 * ahead - discordant) ** 2 / discordant)
             for third in range(second if first < in_triples else 0):
-                discordant = ahead = 0
+                discordant = ahead = np.int64(0)
                 for word in range(width):
                     unlike = differs[first, word] ^ differs[second, word] ^ differs[third, word]
                     discordant += _ones(unlike)

@@ -33,7 +33,7 @@ def leanings(sample: Sample, grid: Grid, attributes: list[int]) -> dict[int, Lea
     sizes = np.bincount(classes)
     tested = np.bincount(sample.labels) >= _LEAST_LABEL_SHARE * len(sample)
     width = np.count_nonzero(tested) + 1
-    labels = (np.cumsum(tested) * tested)[sample.labels]  # 0 for all the untested.
+    labels = np.where(tested, np.cumsum(tested), 0)[sample.labels]  # 0 for all the untested.
     counts = np.bincount(classes * width + labels, minlength=len(sizes) * width)
     shares = counts.reshape(-1, width) / sizes[:, None]
     found = {}

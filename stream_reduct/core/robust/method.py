@@ -96,9 +96,7 @@ class Robust(Method):
             schedule.note_glance(seen)
             return
         sample = Sample(self.rows, slots)
-        stance = (
-            SETTLED if schedule.is_settled else PROVISIONAL if schedule.is_provisional else OPEN
-        )
+        stance = SETTLED if schedule.is_settled else PROVISIONAL if schedule.patience else OPEN
         selection = select(sample, grid, stance)
         even = rows_of_even_worth(sample, selection.grid) if len(sample) > EARLY else len(sample)
         if even < len(sample):

@@ -56,7 +56,7 @@ class Schedule(Struct):
 
     def note_review(self, rows: int, seen: int, *, announced: bool) -> None:
         """The next comes when the sample has doubled, or is ripe or mature."""
-        if self.age >= _RIPE or rows < EARLY:  # No more rows are to be had.
+        if self.age >= _RIPE or rows < EARLY:  # A small table has no more to wait for.
             self.patience = 0
         elif announced and self.has_changed:
             self.patience = _PATIENCE

@@ -64,7 +64,8 @@ def one_class(labels: Codes) -> Grouping:
 
 
 def _logs(values: NDArray[np.float64]) -> Integers:
-    return np.rint(np.log(values) * NAT).astype(np.int64)
+    logs: Integers = np.rint(np.log(values) * NAT).astype(np.int64)
+    return logs
 
 
 def paired(numbers: Integers, values: Integers | Codes) -> Integers:
@@ -84,7 +85,8 @@ def left_out(grouping: Grouping) -> Integers:
     """For each row, the log chance of its label given all the other rows."""
     in_class = np.bincount(grouping.classes)[grouping.classes] - 1
     in_cell = np.bincount(grouping.cells)[grouping.cells] - 1
-    return grouping.cell_logs[grouping.run_start + in_cell] - grouping.class_logs[in_class]
+    added: Integers = grouping.cell_logs[grouping.run_start + in_cell]
+    return added - grouping.class_logs[in_class]
 
 
 def best_cuts(grouping: Grouping, values: Sorted, price: int) -> tuple[int, tuple[int, ...]]:
@@ -158,8 +160,8 @@ def _count(
     grouping: Grouping, row: np.uint64, group: np.uint64, cell: np.uint64, counts: Counts
 ) -> int:
     """Add a row to its class and cell, and return what it adds to the score."""
-    gain: int = grouping.cell_logs[np.uint64(grouping.run_start[row] + counts[1, cell])]
-    gain -= grouping.class_logs[np.uint64(counts[0, group])]
+    added = grouping.cell_logs[np.uint64(grouping.run_start[row] + counts[1, cell])]
+    gain: int = added - grouping.class_logs[np.uint64(counts[0, group])]
     counts[0, group] += 1
     counts[1, cell] += 1
     return gain

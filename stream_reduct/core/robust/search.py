@@ -30,12 +30,13 @@ class Search:
         return fit.score - sum(self._prices[each] for each in fit.grid)
 
     def _climb(self, fit: Fit, summits: dict[frozenset[int], Fit]) -> None:
+        """Add the summit above this fit, unless the way leads to a known one."""
         while frozenset(fit.grid) not in summits:
             value = self._value(fit)
-            if better := next(
-                (each for each in self._moves(fit) if self._value(each) > value), None
-            ):
-                fit = better
+            for move in self._moves(fit):
+                if self._value(move) > value:
+                    fit = move
+                    break
             else:
                 summits[frozenset(fit.grid)] = fit
 

@@ -43,9 +43,8 @@ def select(sample: Sample, present: Grid, stance: Stance) -> Selection:
     prices = [staying if each in present else entering for each in range(len(sample.attributes))]
     grid = Search(sample, prices).best([present] if stance == SETTLED else [present, {}])
     grid = _with_leanings(sample, grid, prices)
-    return _verified(
-        sample, {each: grid[each] for each in (*present, *grid) if each in grid}, prices
-    )
+    in_order = {each: grid[each] for each in (*present, *grid) if each in grid}
+    return _verified(sample, in_order, prices)
 
 
 def holds(sample: Sample, grid: Grid) -> bool:
@@ -58,6 +57,7 @@ def holds(sample: Sample, grid: Grid) -> bool:
 
 
 def _with_leanings(sample: Sample, grid: Grid, prices: Sequence[int]) -> Grid:
+    """Add the attributes whose effect is too slight or too local for the score."""
     while not sample.is_determined_by(grid):
         found = leanings(sample, grid, list(range(len(prices))))
         net = [each.evidence - (at not in grid) * prices[at] for at, each in found.items()]
@@ -70,6 +70,7 @@ def _with_leanings(sample: Sample, grid: Grid, prices: Sequence[int]) -> Grid:
 
 
 def _verified(sample: Sample, grid: Grid, prices: Sequence[int]) -> Selection:
+    """Drop the weakest attribute until each is worth its price beside all the others."""
     while True:
         worth = {each: _worth(sample, grid, each) for each in grid}
         unpaid = [each for each in reversed(grid) if worth[each] <= prices[each]]
@@ -79,6 +80,7 @@ def _verified(sample: Sample, grid: Grid, prices: Sequence[int]) -> Selection:
 
 
 def _worth(sample: Sample, grid: Grid, attribute: int) -> int:
+    """What the attribute adds once the other numbers are cut as well as they can be without it."""
     rest = fitted(sample, without(grid, attribute)).grid
     sample = sample.clear_of_cuts(rest)
     gain = fitted(sample, grid).score - sample.score(rest)
