@@ -5,6 +5,11 @@ import numpy as np
 from stream_reduct.core.kernel import Codes, Counts, inlined, kernel
 from stream_reduct.preparation.classes import Flags, classes_of, leaders
 
+_TURNS = 4
+"""A gap whose first attribute rules out no donor would have to visit each of that attribute's
+values. It waits for a turn in which the attribute comes last, where it rules out none either."""
+_LATER = -1
+
 
 def impute(codes: Codes, coarse: Codes, labels: Codes, gaps: Flags) -> Codes:
     """Fill the gaps. Columns come most significant first; `coarse` holds numbers as intervals.
@@ -15,20 +20,31 @@ def impute(codes: Codes, coarse: Codes, labels: Codes, gaps: Flags) -> Codes:
     """
     keys = np.vstack([labels, coarse])
     classes = classes_of(keys, len(labels))
-    sizes = np.bincount(classes).astype(np.int32)
-    firsts = np.flatnonzero(leaders(classes))
-    # Big-endian bytes sort as their numbers do, so one sort orders the rows by all the keys.
-    packed = np.ascontiguousarray(keys.T[firsts], ">u4").view(f"V{4 * len(keys)}")
-    firsts = firsts[np.argsort(packed[:, 0])]
-    sorted_keys, sorted_sizes = np.take(keys, firsts, 1), sizes[firsts]
-    filled = codes.copy()
-    donor_of = np.zeros(len(labels), np.intp)
-    for column in np.flatnonzero(gaps.any(axis=1)):
-        lacking = gaps[column, firsts]
-        takers, donors = np.flatnonzero(lacking), np.flatnonzero(~lacking)
-        donor_of[firsts[takers]] = _find_donors(sorted_keys, takers, donors, sorted_sizes, firsts)
-        filled[column, gaps[column]] = codes[column, donor_of[classes[gaps[column]]]]
+    sizes, firsts = np.bincount(classes).astype(np.int32), np.flatnonzero(leaders(classes))
+    filled, waiting = codes.copy(), gaps.copy()
+    for turn in range(1, _TURNS + 1):
+        if not waiting.any():
+            break
+        firsts = firsts[_order_by(keys[:, firsts])]
+        sorted_keys, sorted_sizes = np.take(keys, firsts, 1), sizes[firsts]
+        for column in np.flatnonzero(waiting.any(axis=1)):
+            takers = np.flatnonzero(waiting[column, firsts])
+            donors = np.flatnonzero(~gaps[column, firsts])
+            donor_of = np.empty(len(labels), np.intp)
+            donor_of[firsts[takers]] = _find_donors(
+                sorted_keys, takers, donors, sorted_sizes, firsts, turn < _TURNS
+            )
+            rows = np.flatnonzero(waiting[column])
+            rows = rows[donor_of[classes[rows]] != _LATER]
+            filled[column, rows] = codes[column, donor_of[classes[rows]]]
+            waiting[column, rows] = False
+        keys[1:] = np.roll(keys[1:], -1, axis=0)
     return filled
+
+
+def _order_by(keys: Codes) -> np.ndarray:
+    # Big-endian bytes sort as their numbers do, so one sort orders the rows by all the keys.
+    return np.argsort(np.ascontiguousarray(keys.T, ">u4").view(f"V{4 * len(keys)}")[:, 0])
 
 
 @inlined
@@ -44,7 +60,12 @@ def _first_above(key: Codes, donors: np.ndarray, start: int, stop: int, value: i
 
 @kernel
 def _find_donors(
-    keys: Codes, takers: np.ndarray, donors: np.ndarray, sizes: Counts, rows: np.ndarray
+    keys: Codes,
+    takers: np.ndarray,
+    donors: np.ndarray,
+    sizes: Counts,
+    rows: np.ndarray,
+    may_wait: bool,
 ) -> np.ndarray:
     # The donors still in play are runs of the sorted donors, each equal on the keys so far and
     # therefore sorted by the next. A key either narrows the runs or splits them by its values.
@@ -60,6 +81,9 @@ def _find_donors(
                 stop = _first_above(key, donors, start, runs[run, 1], wanted)
                 if start < stop:
                     spare[kept, 0], spare[kept, 1], kept = start, stop, kept + 1
+            if may_wait and depth == 1 and not kept:
+                count = 0
+                break
             for run in range(0 if kept else count):
                 start = runs[run, 0]
                 while start < runs[run, 1]:
@@ -74,5 +98,5 @@ def _find_donors(
             donor = donors[runs[run, 0]]
             if (sizes[donor], rows[best]) > (sizes[best], rows[donor]):
                 best = donor
-        found[position] = rows[best]
+        found[position] = rows[best] if count else _LATER
     return found
