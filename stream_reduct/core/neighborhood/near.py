@@ -24,6 +24,7 @@ from stream_reduct.core.neighborhood.compiling import part
 from stream_reduct.core.neighborhood.index import Index
 
 FAR = 1 << 32
+"""The `distance` of two rows that the base separates."""
 
 # Asking whether any row is left costs a mispredicted branch, which is worth several steps.
 _STEPS_BETWEEN_EXITS = 8

@@ -91,9 +91,8 @@ class Pairs:
             for attribute, (query, other) in zip(attributes, share.witnesses.tolist(), strict=True)
             if query >= 0
         }
-        unsettled = slots[np.any([share.unsettled for share in shares], axis=0)]
         by_probe = dict(zip(attributes[len(base) :], separated[len(base) :], strict=True))
-        return Tally(excess, conflicts, by_probe, witnesses, unsettled)
+        return Tally(excess, conflicts, by_probe, witnesses, slots[shares[0].unsettled])
 
 
 def _runs(tiles: Slots, labels: Codes) -> NDArray[np.int64]:

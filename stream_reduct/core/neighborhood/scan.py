@@ -13,13 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_reduct.core.kernel import Counts, Words
-from stream_reduct.core.neighborhood.bits import (
-    Bits,
-    both,
-    is_empty,
-    size,
-    without,
-)
+from stream_reduct.core.neighborhood.bits import Bits, both, is_empty, size, without
 from stream_reduct.core.neighborhood.compiling import bare_kernel, part
 from stream_reduct.core.neighborhood.digits import equal_to, not_zero
 from stream_reduct.core.neighborhood.near import Lookup, maybe_near, maybe_near_but_for_one
@@ -30,6 +24,7 @@ _FEW_ROWS = 4
 """So few are compared with the query one by one, which is quicker than reading more sets."""
 _VISITS_PER_THREAD = 20_000
 """Meetings of a query and a tile that repay starting a thread."""
+_SHARES_PER_THREAD = 3
 _VISITS_PER_SHARE = 1_000_000
 """A scan is cut into shares, which evens out the threads and lets Ctrl-C end a long one."""
 
@@ -51,8 +46,10 @@ def scan(job: Job, lookup: Lookup, tiles: int) -> list[Sums]:
     queries, steps = lookup.buckets.shape
     visits = tiles * queries
     threads = min(numba.config.NUMBA_NUM_THREADS, 1 + visits // _VISITS_PER_THREAD)
-    shares = max(1, min(tiles, 3 * threads + visits // _VISITS_PER_SHARE))
-    sums = [Sums.empty(queries, steps) for _ in range(shares)]
+    shares = 1 if threads == 1 else _SHARES_PER_THREAD * threads
+    shares += visits // _VISITS_PER_SHARE
+    unsettled = np.zeros(queries, np.bool_)
+    sums = [Sums.empty(steps, unsettled) for _ in range(shares)]
     waiting = list(range(shares))
     next_share = iter(waiting)
 

@@ -47,14 +47,14 @@ class Sums(NamedTuple):
     witnesses: NDArray[np.int64]
     """By step, a query and the position of a row that it separates ALONE."""
     unsettled: NDArray[np.bool_]
-    """By query, whether it is in a separated pair."""
+    """By query, whether it is in a separated pair. All threads write to this one."""
     scratch: Words
 
     @classmethod
-    def empty(cls, queries: int, steps: int) -> Self:
+    def empty(cls, steps: int, unsettled: NDArray[np.bool_]) -> Self:
         # The spare words keep two threads' counts out of one cache line.
         counts = np.zeros(2 + steps + 2 * TILE_WORDS, np.int64)
-        witnesses, unsettled = np.full((steps, 2), -1, np.int64), np.zeros(queries, np.bool_)
+        witnesses = np.full((steps, 2), -1, np.int64)
         return cls(counts[:2], counts[2 : 2 + steps], witnesses, unsettled, empty_sets(2))
 
 
@@ -113,10 +113,16 @@ def weigh_pairs(lookup: Lookup, visit: Visit, rows: Bits, sums: Sums) -> None:
 def _add_together(sums: Sums, visit: Visit, separated: int, left: int) -> None:
     sums.together[0] += visit.times * separated
     sums.together[1] += visit.times * left * visit.labelled
-    sums.unsettled[visit.query] |= separated > 0
+    _flag(sums, visit.query, separated)
 
 
 @part
 def _add_each(sums: Sums, visit: Visit, step: int, separated: int) -> None:
     sums.each[step] += visit.times * separated
-    sums.unsettled[visit.query] |= separated > 0
+    _flag(sums, visit.query, separated)
+
+
+@part
+def _flag(sums: Sums, query: int, separated: int) -> None:
+    if not sums.unsettled[query] and separated:  # Threads only ever set a flag, and seldom.
+        sums.unsettled[query] = True
