@@ -48,19 +48,8 @@ class JsonLines(Source):
         while len(messages) < SAMPLE_ROWS and (piece := next(rest, None)):
             messages += piece[0]
             rows += piece[1]
-        if not messages:
-            raise InputError("the file is empty")
-        if messages[0].strip() == b"{":
-            raise InputError("an object spans several lines; put each on one, as `jq -c .` does")
+        _refuse_other_layouts(messages)
         self.sample, self.format = sample_and_format(messages[:SAMPLE_ROWS])
-        if (
-            len(self.sample) == 1
-            and (lists := self.sample.select(pl.col(pl.List(pl.String)))).width
-        ):
-            raise InputError(
-                f"the file is one object; if its rows are in {lists.columns[0]!r}, "
-                "take them out, as `jq -c '.KEY[]'` does"
-            )
         self._pieces: Iterator[_Piece] = chain([(messages, rows)], rest)
 
     def frames(self) -> Iterator[pl.DataFrame]:
@@ -120,6 +109,18 @@ def _is_one_array(head: bytes) -> bool:
     """As opposed to lines that each hold an array."""
     head = head.translate(None, b"\xef\xbb\xbf\xff\xfe\0")  # Byte-order marks and UTF-16's zeros.
     return head.lstrip().startswith(b"[") and not re.search(rb"\]\s*\n\[", head)
+
+
+def _refuse_other_layouts(lines: list[bytes]) -> None:
+    if not lines:
+        raise InputError("the file is empty")
+    if lines[0].strip() == b"{":
+        raise InputError("an object spans several lines; put each on one, as `jq -c .` does")
+    if len(lines) == 1 and (rows := re.match(r'\{[^[]*"(\w+)":\s*\[\s*\{', lines[0].decode())):
+        raise InputError(
+            f"the file is one object; if its rows are in {rows[1]!r}, "
+            f"take them out, as `jq -c '.{rows[1]}[]'` does"
+        )
 
 
 def _objects(message: bytes) -> list[Any]:

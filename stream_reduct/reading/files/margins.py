@@ -10,7 +10,7 @@ from stream_reduct.reading.values import MISSING_TEXTS
 ENOUGH_ROWS = 10
 """In fewer, a row whose words occur nowhere else is nothing special."""
 
-_TOTAL = re.compile(r"(grand )?(totals?|totale?|totaal|sum|summe|gesamt|合計|合计|итого):?", re.I)
+_TOTAL = re.compile(r"(grand )?(total[se]?|totaal|sum|summe|gesamt|合計|合计|итого):?", re.I)
 
 
 def starts_with_units(frame: pl.DataFrame) -> bool:

@@ -68,8 +68,9 @@ class RegularReader:
 
 
 def _has_blank_or_header(frame: pl.DataFrame) -> bool:
-    # A column of numbers without gaps settles it at no cost.
-    for name in sorted(frame.columns[::-1], key=lambda name: frame[name].dtype == pl.String):
+    # A column of numbers without gaps settles it at no cost, and the label nearly always does.
+    numeric = [name for name, kind in frame.schema.items() if kind != pl.String]
+    for name in [*numeric, *reversed(frame.columns)]:
         suspect = (column := frame[name]).is_null()
         if column.dtype == pl.String:
             suspect |= column.str.strip_chars().str.strip_prefix("\ufeff").is_in(["", name])
