@@ -115,6 +115,7 @@ class _NoTables(TableManager):
 
 class _Thread(driver.AIOKafkaConsumerThread):
     app: App
+    _telling: asyncio.Task[None] | None = None
 
     def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> AIOKafkaConsumer:
         config = self.app.reader.config
@@ -124,9 +125,15 @@ class _Thread(driver.AIOKafkaConsumerThread):
         return await fetching.fetch(self._ensure_consumer(), wanted)
 
     async def tell(self, offsets: Offsets) -> None:
-        with suppress(KafkaError, TimeoutError):
+        """Nothing depends on it, so it is neither checked nor awaited for long."""
+        if self._telling is None or self._telling.done():
+            self._telling = asyncio.create_task(self._commit_quietly(offsets))
+        await asyncio.wait([self._telling], timeout=2)
+
+    async def _commit_quietly(self, offsets: Offsets) -> None:
+        with suppress(KafkaError):
             told = {TopicPartition(*partition): offset for partition, offset in offsets.items()}
-            await asyncio.wait_for(self._ensure_consumer().commit(told), 2)
+            await self._ensure_consumer().commit(told)
 
 
 class _Consumer(driver.Consumer):

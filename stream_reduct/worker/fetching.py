@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
-from aiokafka.consumer.fetcher import FetchError
+from aiokafka.consumer.fetcher import FetchError, FetchResult
 from aiokafka.errors import CorruptRecordException, OffsetOutOfRangeError
 
 from stream_reduct.config.file import Config
@@ -81,7 +81,15 @@ def _aim(consumer: AIOKafkaConsumer, wanted: Offsets) -> None:
             continue
         state.resume()
         if not state.has_valid_position or state.position != wanted[partition]:
-            consumer.seek(partition, wanted[partition])
+            _seek(consumer, partition, wanted[partition])
+
+
+def _seek(consumer: AIOKafkaConsumer, partition: TopicPartition, offset: int) -> None:
+    """Also drops what has arrived for the partition."""
+    if isinstance(dropped := consumer._fetcher._records.get(partition), FetchResult):
+        # Unless it is run to its end, this generator keeps the whole response in a cycle.
+        dropped._partition_records._records_iterator.close()
+    consumer.seek(partition, offset)
 
 
 def _collect(consumer: AIOKafkaConsumer, wanted: Offsets) -> Fetch | None:
@@ -95,7 +103,7 @@ def _collect(consumer: AIOKafkaConsumer, wanted: Offsets) -> Fetch | None:
             return None  # The partitions were assigned anew during the wait.
         result = arrived.get(partition)
         if isinstance(result, FetchError):
-            consumer.seek(partition, start)  # Clears the error.
+            _seek(consumer, partition, start)  # Clears the error.
             try:
                 result.check_raise()
             except OffsetOutOfRangeError:
@@ -124,13 +132,13 @@ def _take(consumer: AIOKafkaConsumer, partition: TopicPartition, state: Any, sha
             if share <= 0:
                 break
     except BaseException:
-        consumer.seek(partition, start)
+        _seek(consumer, partition, start)
         raise
     end = source.next_fetch_offset
     if source._records.has_next():
         state.consumed_to(end)
     else:
-        consumer.seek(partition, end)  # Lets the next request go out.
+        _seek(consumer, partition, end)  # Lets the next request go out.
     # The first batch may begin before the offset that was asked for.
     return Run(partition, -1, end, records, values, lagging=end < state.lso).since(start)
 

@@ -25,9 +25,7 @@ def run_worker(config: Config) -> None:
     config.web.resolved()
     site = Site.open(config)
     worker = Worker(site)
-    # A fetch makes thousands of short-lived objects, and none of them forms a cycle.
-    gc.freeze()
-    gc.set_threshold(100_000, 5, 5)
+    gc.freeze()  # Searching the libraries for garbage would stop every thread for a while.
     asyncio.run(_serve(site, worker))
     log.info("stopped")
 
@@ -37,6 +35,7 @@ async def _serve(site: Site, worker: Worker) -> None:
     async with serving(config, StoreView(site.redis, config), site.metrics, site.health) as page:
         log.info("started", extra={"page": page, "tables": list(config.tables)})
         worker.start()
+        _collect_garbage()
         consuming = asyncio.create_task(app.run())
         for number in signal.SIGTERM, signal.SIGINT:
             asyncio.get_running_loop().add_signal_handler(number, consuming.cancel)
@@ -47,6 +46,12 @@ async def _serve(site: Site, worker: Worker) -> None:
         await asyncio.gather(app.stop(), asyncio.to_thread(worker.stop))
     if not consuming.cancelled():
         consuming.result()
+
+
+def _collect_garbage() -> None:
+    """Python goes by the number of objects, but here a few of them may hold megabytes."""
+    gc.collect()
+    asyncio.get_running_loop().call_later(60, _collect_garbage)
 
 
 def _abandon(status: int) -> None:

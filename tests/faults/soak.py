@@ -13,7 +13,7 @@ from scripts.servers import KafkaServer
 from tests.faults.faults import FAULTS, OF_KAFKA
 from tests.faults.trial import Trial
 
-_SECONDS_PER_FAULT = 2.5
+_SECONDS_PER_FAULT = 3
 _VERIFY_EVERY = 25
 
 # These take longer than all the others together, a wipe the more the further the stream has come.

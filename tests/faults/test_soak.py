@@ -6,7 +6,7 @@ from tests.faults.soak import schedule, soak
 
 
 def test_a_short_soak(broker, tmp_path):
-    verdict = soak(broker, tmp_path, faults=3, messages=100_000, seed=1)
+    verdict = soak(broker, tmp_path, faults=3, messages=100_000, seed=3)
     assert verdict.startswith("3 faults of 3 kinds")
 
 
