@@ -62,6 +62,8 @@ class Reader:
             return None
         partition, offset = message.partition() or 0, message.offset() or 0
         error = message.error()
+        if error is not None and error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
+            return None  # The client looks up its group, which we need no right to.
         if error is not None and error.code() != KafkaError._PARTITION_EOF:
             raise self._link.failure(f"cannot read {self._topic!r}: {error.str()}")
         # Transaction markers and compaction leave gaps, so the last offset may never be seen.

@@ -3,12 +3,15 @@
 import subprocess
 from contextlib import ExitStack, contextmanager
 
+from confluent_kafka.admin import AclBinding, AdminClient
 from redis import Redis
 
 from scripts.servers import KafkaServer, RedisServer, free_port, wait_until
 from stream_reduct.config.servers import RedisConfig, Tls
 
 USER, PASSWORD = "ada", "s3cret-p@ss/w0rd"
+LIMITED_USER = "bob"
+"""May do nothing in Kafka but what `allow` grants."""
 
 
 def certificate(folder, name):
@@ -35,6 +38,8 @@ def secured_kafka(tls, folder):
         "ssl.truststore.location": tls.ca,
         "listener.name.ssl.ssl.client.auth": "required",
         "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": f"User:ANONYMOUS;User:{USER};User:CN=trusted",
     }
     modules = "org.apache.kafka.common.security"
     for listener in "sasl_ssl", "sasl_plaintext":
@@ -45,8 +50,29 @@ def secured_kafka(tls, folder):
             settings[f"listener.name.{listener}.scram-sha-{bits}.sasl.jaas.config"] = (
                 f"{modules}.scram.ScramLoginModule required;"
             )
-    users = [f"SCRAM-SHA-{bits}=[name={USER},password={PASSWORD}]" for bits in (256, 512)]
+    logins = [(256, USER), (512, LIMITED_USER)]
+    users = [f"SCRAM-SHA-{bits}=[name={user},password={PASSWORD}]" for bits, user in logins]
     return KafkaServer(settings, ["SSL", "SASL_SSL", "SASL_PLAINTEXT"], users)
+
+
+def allow(broker, grants):
+    """Each grant is a kind of resource, its name or `prefix*`, and operations."""
+    bindings = [
+        AclBinding(
+            kind,
+            name.removesuffix("*"),
+            "PREFIXED" if name.endswith("*") else "LITERAL",
+            f"User:{LIMITED_USER}",
+            "*",
+            operation,
+            "ALLOW",
+        )
+        for kind, name, *operations in grants
+        for operation in operations
+    ]
+    client = AdminClient({"bootstrap.servers": broker.brokers})
+    for answer in client.create_acls(bindings).values():
+        answer.result()
 
 
 def admin(server):

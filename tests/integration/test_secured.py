@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from stream_reduct.commands.main import main
 from stream_reduct.config.servers import Sasl, Tls
 from stream_reduct.config.table import Categorical, TableConfig
+from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.store.connect import connect
 from tests.integration import secured
 from tests.integration.cli import STREAM_REDUCT, RunningWorker, published, records
-from tests.integration.secured import PASSWORD, USER
+from tests.integration.secured import LIMITED_USER, PASSWORD, USER
 
 BY_A = "a,b,y\n0,0,0\n1,0,1\n"
 BY_BOTH = "a,b,y\n0,1,1\n1,1,0\n"
@@ -70,8 +71,12 @@ def assert_served(worker):
     assert PASSWORD not in worker.log.read_text()
 
 
-def test_scram_over_tls_redis_with_tls_and_the_clients_own_settings(configure, tls, broker, name):
-    login = {"sasl": Sasl(USER, "SCRAM-SHA-512"), "tls": Tls(tls.ca)}
+def test_scram_with_the_documented_rights_tls_and_own_settings(configure, tls, broker, kafka, name):
+    Cluster(replace(kafka, brokers=broker.brokers)).ensure_topics([name])
+    topics = name, kafka.changes_topic, kafka.dead_letter_topic
+    grants = [("GROUP", name, "READ"), ("TRANSACTIONAL_ID", f"{name}.*", "WRITE")]
+    secured.allow(broker, [*grants, *(("TOPIC", topic, "READ", "WRITE") for topic in topics)])
+    login = {"sasl": Sasl(LIMITED_USER, "SCRAM-SHA-512"), "tls": Tls(tls.ca)}
     with secured.redis_with_tls(tls) as redis:
         named = replace(redis, client={"client_name": "mine"})
         config = configure("SASL_SSL", named, aiokafka={"client_id": "mine"}, **login)
@@ -95,7 +100,7 @@ def test_client_certificates_and_redis_cluster(configure, tls):
             assert (rebuilt["seen"], rebuilt["reduct"]) == (2, ["a"])
         cluster = connect(redis)
         slots = {cluster.keyslot(key) for key in cluster.scan_iter()}
-    assert len(slots) == len(tables) + 1  # Each table's, and that of the workers' reports.
+    assert len(slots) == len(tables)
 
 
 def test_plain_login_and_a_sentinel_failover_that_loses_writes(configure):
