@@ -43,6 +43,8 @@ class _Seldom(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if record.name.startswith("stream_reduct"):
             return True
+        if "GroupCoordinatorNotAvailableError" in record.getMessage():
+            return False  # A new cluster's first answer, after which the client asks again.
         source, now = (record.pathname, record.lineno), time.monotonic()
         if now - self._last.get(source, -_REPEAT_SECONDS) < _REPEAT_SECONDS:
             return False
