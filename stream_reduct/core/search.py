@@ -39,6 +39,10 @@ class ExactMethod(Method):
         costs = self.costs_with([kept for kept in self.reduct if kept != attribute], others)
         return [other for other, cost in zip(others, costs, strict=True) if cost == full_cost]
 
+    def first_round(self) -> list[int]:
+        """What each attribute is worth alone, if the method reports that."""
+        return []
+
     def _falls_short(self) -> bool:
         cost, full_cost = self.costs()
         return cost != full_cost

@@ -59,6 +59,8 @@ class Summary(Report, frozen=True, tag="summary"):
     stand_ins: dict[str, tuple[str, ...]] | None = None
     """For each other member of the reduct, the attributes that could each take its place."""
     ranking: Ranking | None = None
+    first_round: dict[str, int] | None = None
+    """Under `neighborhood`, each attribute's outer significance from the empty set."""
 
 
 class Proof(Struct, frozen=True, tag_field="type", tag="proof"):

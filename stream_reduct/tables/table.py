@@ -147,10 +147,12 @@ class Table:
         core = method.core()
         replaceable = [member for member in method.reduct if member not in core]
         stand_ins = (self._names(method.stand_ins(member)) for member in replaceable)
+        names, alone = self._config.attributes, method.first_round()
         return {
             "core": self._names(core),
             "stand_ins": dict(zip(self._names(replaceable), stand_ins, strict=True)),
             "ranking": rank(self.contents.rows, method.separates),
+            "first_round": dict(zip(names, alone, strict=True)) if alone else None,
         }
 
     def _names(self, attributes: Iterable[int]) -> tuple[str, ...]:

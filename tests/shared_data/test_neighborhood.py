@@ -14,7 +14,7 @@ from tests.reference.nearness import NearTable
 SETTINGS = ["--method", "neighborhood", "--radius", "0.2", "--json"]
 
 
-def test_the_example_gives_every_figure(shared):
+def test_the_example_round_by_round(shared):
     frame = pd.read_csv(shared / "cases" / "weak-labels.csv")
     codes = np.array([frame[name].factorize()[0] + 1 for name in frame], np.uint32)
     codes[3:5] = 0
@@ -24,7 +24,6 @@ def test_the_example_gives_every_figure(shared):
     method = Neighborhood(rows, {"reduct": []})
 
     assert method.costs()[1] == 2
-    assert method.first_round() == [21, 15, 19, 21, 23]
     assert method.costs_with([], [4]) == [6]
     assert [6 - cost for cost in method.costs_with([4], [0, 1, 2, 3])] == [2, 0, 2, 4]
 
@@ -32,6 +31,7 @@ def test_the_example_gives_every_figure(shared):
 def test_the_example_through_the_command(shared):
     summary = run("reduce", shared / "cases" / "weak-labels.csv", *SETTINGS).summary
     assert (summary["reduct"], summary["conflicts"]) == (["c5", "c4"], {"reduct": 2, "all": 2})
+    assert summary["first_round"] == {"c1": 21, "c2": 15, "c3": 19, "c4": 21, "c5": 23}
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

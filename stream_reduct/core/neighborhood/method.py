@@ -104,11 +104,10 @@ class Neighborhood(ExactMethod):
         return [self._inner[attribute] for attribute in self.reduct]
 
     def first_round(self) -> list[int]:
-        """Each attribute's outer significance as the source prints it, from |M|² + |L|²."""
+        """Each attribute's outer significance as the paper prints it, from |M|² + |L|²."""
         start = int(self.rows.label_weights[NO_LABEL]) ** 2 + self.rows.labelled**2
-        return [
-            start - cost for cost in self.costs_with([], list(range(len(self.rows.attributes))))
-        ]
+        everything = list(range(len(self.rows.attributes)))
+        return [start - cost for cost in self.costs_with([], everything)]
 
     def costs_without(self, attributes: list[int], suspects: list[int]) -> list[int]:
         base = [attribute for attribute in attributes if attribute not in suspects]

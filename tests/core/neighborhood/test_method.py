@@ -101,6 +101,9 @@ class History:
         assert method.significance() == significance
         without = table.costs([less(table.everything, each) for each in table.everything])
         assert method.core() == [each for each in table.everything if without[each] > cost]
+        start = np.sum(self.labels == 0) ** 2 + np.count_nonzero(self.labels) ** 2
+        alone = table.costs([[each] for each in table.everything])
+        assert method.first_round() == [start - each for each in alone]
         others = [each for each in table.everything if each not in reduct]
         for member in reduct[:3]:
             costs = table.costs([[*less(reduct, member), other] for other in others])
