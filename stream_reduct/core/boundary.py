@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.hashing import bucket_of
 from stream_reduct.core.kernel import Codes, Counts, Indexes, Words, kernel
 from stream_reduct.core.outlook import Outlook, outlook
 from stream_reduct.core.partition import NO_LABEL
+from stream_reduct.core.refinement import refine
 from stream_reduct.core.rows import Rows
 
 
@@ -31,17 +31,18 @@ class Boundary(NamedTuple):
     @classmethod
     def of(cls, rows: Rows, weights: Counts, attributes: Sequence[int]) -> "Boundary":
         """The boundary on these attributes of the labelled slots that have a weight."""
-        members = _by_label(rows.labels, weights, len(rows.label_weights))
+        members, totals = _by_label(rows.labels, weights, len(rows.label_weights))
+        total = int(totals.sum())
+        if not (conflicts := total**2 - int(totals @ totals)):
+            return cls(rows, weights, members[:0], members[:0], 0, 0)
         ends = np.array([len(members)], np.uint32)
-        return cls(rows, weights, members, ends, 0, 0).refined(attributes)
+        return cls(rows, weights, members, ends, conflicts, total).refined(attributes)
 
     def refined(self, attributes: Sequence[int]) -> "Boundary":
         """The boundary once these attributes are added."""
         rows, weights, members, ends, *costs = self
-        for word, bits in (rows.layout.bits_of(attributes) or {0: 0}).items():
-            members, ends, *costs = _refine(
-                rows.words, rows.labels, weights, members, ends, word, np.uint64(bits)
-            )
+        for word, bits in rows.layout.bits_of(attributes).items():
+            members, ends, *costs = refine(rows, weights, members, ends, word, bits)
         return Boundary(rows, weights, members, ends, *costs)
 
     def refined_without_each(self, attributes: Sequence[int]) -> Iterator["Boundary"]:
@@ -77,11 +78,15 @@ class Boundary(NamedTuple):
 
 
 @kernel
-def _by_label(labels: Codes, weights: Counts, label_count: int) -> Indexes:
-    starts = np.zeros(label_count + 1, np.intp)
+def _by_label(
+    labels: Codes, weights: Counts, label_count: int
+) -> tuple[Indexes, NDArray[np.int64]]:
+    """The labelled slots that have a weight, and the weight of each label."""
+    starts, totals = np.zeros(label_count + 1, np.intp), np.zeros(label_count, np.int64)
     for slot in range(len(weights)):
         if weights[slot] and labels[slot] != NO_LABEL:
             starts[labels[slot] + 1] += 1
+            totals[labels[slot]] += weights[slot]
     for label in range(label_count):
         starts[label + 1] += starts[label]
     members = np.empty(starts[label_count], np.uint32)
@@ -89,71 +94,7 @@ def _by_label(labels: Codes, weights: Counts, label_count: int) -> Indexes:
         if weights[slot] and labels[slot] != NO_LABEL:
             members[starts[labels[slot]]] = slot
             starts[labels[slot]] += 1
-    return members
-
-
-# What `_refine` knows of each part of a class.
-_SIZE, _WEIGHT, _LABEL, _LABEL_WEIGHT = range(4)
-_ONE = np.uint64(1)
-
-
-@kernel
-def _refine(
-    words: Words,
-    labels: Codes,
-    weights: Counts,
-    members: Indexes,
-    ends: Indexes,
-    word: int,
-    bits: np.uint64,
-) -> tuple[Indexes, Indexes, int, int]:
-    # Classes are mostly tiny, so a mispredicted branch would cost more than all else: the loops
-    # compute both outcomes instead. A part is named by 1 + the position of its first member.
-    count = len(members)
-    keys = np.zeros(count + 1, np.uint64)
-    for position in range(count):
-        keys[position + 1] = words[members[position], word] & bits
-    part_of, parts = np.empty(count, np.uint32), np.zeros((count + 1, 4), np.uint32)
-    largest = previous = 0
-    for end in ends:
-        largest, previous = max(largest, end - previous), int(end)
-    known = np.zeros(5 * largest, np.uint32)
-
-    conflicts, start = 0, np.uint64(0)
-    for end in ends:
-        buckets = np.uint64(4) * (end - start)
-        for position in range(start, np.uint64(end)):
-            key = keys[position + _ONE]
-            probe = bucket_of(key, buckets)
-            # The parts of earlier classes count as empty buckets.
-            while (known[probe] > start) & (keys[known[probe]] != key):
-                probe += _ONE
-            part = known[probe] if known[probe] > start else np.uint32(position + _ONE)
-            known[probe] = part_of[position] = part
-            # Members come label by label, so all that a part held before this label conflicts.
-            label, weight = labels[members[position]], np.int64(weights[members[position]])
-            alike = np.int64(parts[part, _LABEL_WEIGHT]) * (parts[part, _LABEL] == label)
-            conflicts += 2 * weight * (np.int64(parts[part, _WEIGHT]) - alike)
-            parts[part, _LABEL], parts[part, _LABEL_WEIGHT] = label, alike + weight
-            parts[part, _WEIGHT] += weight
-            parts[part, _SIZE] += 1
-        start = np.uint64(end)
-
-    # The members of settled parts all go to one spare place at the end.
-    kept, kept_ends = np.empty(count + 1, np.uint32), np.empty(count // 2 + 1, np.uint32)
-    places = np.empty(count + 1, np.uint32)
-    size = classes = unsettled = 0
-    for part in range(count + 1):
-        mixed = parts[part, _WEIGHT] != parts[part, _LABEL_WEIGHT]
-        places[part] = size if mixed else count
-        size += np.int64(parts[part, _SIZE]) * mixed
-        unsettled += np.int64(parts[part, _WEIGHT]) * mixed
-        kept_ends[classes] = size
-        classes += mixed
-    for position in range(count):
-        place = places[part_of[position]]
-        kept[place], places[part_of[position]] = members[position], place + (place < count)
-    return kept[:size], kept_ends[:classes], conflicts, unsettled
+    return members, totals
 
 
 @kernel

@@ -117,6 +117,8 @@ class Equivalence(ExactMethod):
         if not members:
             return
         cost, _ = self.costs()
+        # Attributes that share a word are added in one pass.
+        members = sorted(members, key=self.rows.layout.word.__getitem__)
         boundaries = self._without_each(self._classes, self.reduct, members)
         for member, boundary in zip(members, boundaries, strict=True):
             self._cost_without[member] = self._cost(boundary)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stream_reduct.core import boundary, classes, ranking
+from stream_reduct.core import boundary, classes, ranking, refinement
 from stream_reduct.tables.events import Conflicts
 from stream_reduct.tables.pipeline import Detail
 from tests.reference import equivalence as plain
@@ -103,8 +103,10 @@ def test_a_sampled_ranking_says_so_and_comes_close(monkeypatch):
     assert found.frequency == pytest.approx(exact, rel=0.05)
 
 
+@pytest.mark.parametrize("page", [7, refinement.PAGE])
 @pytest.mark.parametrize("method", plain.COSTS)
-def test_tables_that_outgrow_their_storage_and_their_code_widths(method):
+def test_tables_that_outgrow_their_storage_code_widths_and_pages(monkeypatch, method, page):
+    monkeypatch.setattr(refinement, "PAGE", page)
     random = np.random.default_rng(1)
     pipeline, cost = pipeline_of(40, method=method, window=2500), plain.COSTS[method]
     rows = []
@@ -116,8 +118,10 @@ def test_tables_that_outgrow_their_storage_and_their_code_widths(method):
         feed(pipeline, batch)
         rows = (rows + batch)[-2500:]
         summary = summary_of(pipeline)
-        assert plain.is_reduct(rows, positions(summary.reduct), cost)
+        reduct = positions(summary.reduct)
+        assert plain.is_reduct(rows, reduct, cost)
         assert summary.conflicts.all == cost(rows, range(40))
+        assert list(summary.significance.values()) == plain.significance(rows, reduct, cost)
 
 
 @pytest.mark.parametrize("window", [None, 1000])
