@@ -33,12 +33,12 @@ def run_worker(config: Config) -> None:
 async def _serve(site: Site, worker: Worker) -> None:
     config, app = site.config, App(worker, site.topics())
     async with serving(config, StoreView(site.redis, config), site.metrics, site.health) as page:
-        log.info("started", extra={"page": page, "tables": list(config.tables)})
         worker.start()
         _collect_garbage()
         consuming = asyncio.create_task(app.run())
         for number in signal.SIGTERM, signal.SIGINT:
             asyncio.get_running_loop().add_signal_handler(number, consuming.cancel)
+        log.info("started", extra={"page": page, "tables": list(config.tables)})
         await asyncio.wait([consuming])
         deadline = threading.Timer(EXIT_SECONDS, _abandon, [0 if consuming.cancelled() else 1])
         deadline.daemon = True

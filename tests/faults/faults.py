@@ -7,6 +7,7 @@ from functools import partial
 
 from scripts.servers import wait_until
 from tests.faults.rig import SESSION_MILLISECONDS
+from tests.faults.stream import PARTITIONS
 
 STEPS = [
     "dead-letters-sent",
@@ -35,14 +36,16 @@ def kill_anywhere(trial, luck):
 
 @contextmanager
 def _frozen_at(step, trial):
-    """The worker wakes only when the others have taken over all its work and gone further."""
+    """The worker wakes only when the other has taken over both topics and gone further."""
     trial.set_trap(step, "STOP")
     wait_until(lambda: any(worker.frozen for worker in trial.workers), f"a freeze at {step}")
     [sleeper] = [worker for worker in trial.workers if worker.frozen]
+    [other] = [worker for worker in trial.workers if worker is not sleeper]
     yield
+    wait_until(lambda: len(other.partitions) == 2 * PARTITIONS, "the sleeper to be replaced")
     trial.recover()
-    sleeper.send_signal(signal.SIGCONT)
     assignments = len(sleeper.logged("assigned"))
+    sleeper.send_signal(signal.SIGCONT)
     wait_until(lambda: len(sleeper.logged("assigned")) > assignments, "the sleeper to rejoin")
 
 
@@ -59,8 +62,8 @@ def freeze_and_roll_back(trial, _):
 
 
 def join_and_leave(trial, luck):
-    newcomer = trial.start_worker()
-    wait_until(lambda: newcomer.logged("assigned"), "a worker to join")
+    trial.start_worker()
+    wait_until(lambda: all(w.logged("assigned") for w in trial.workers), "a worker to join")
     time.sleep(luck.random() / 2)
     leaver = trial.workers.pop(luck.randrange(len(trial.workers)))
     assert leaver.end() == 0

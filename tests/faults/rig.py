@@ -57,6 +57,12 @@ class Command:
     def output(self):
         return self._log.read_text()
 
+    @property
+    def partitions(self):
+        """As a worker was last assigned them."""
+        assignments = self.logged("assigned")
+        return assignments[-1]["partitions"] if assignments else []
+
     def logged(self, message):
         lines = (line for line in self.output.splitlines() if line[:1] + line[-1:] == "{}")
         return [entry for entry in map(json.loads, lines) if entry.get("message") == message]

@@ -32,7 +32,7 @@ def test_adding_a_worker_reprocesses_nothing(rig):
     small.send(rig, small.values(800), partitions=4)
     rig.wait_for_rows("t", 800)
     second = rig.start_worker()
-    wait_until(lambda: [len(_partitions(w)) for w in rig.workers] == [2, 2], "an even split")
+    wait_until(lambda: [len(w.partitions) for w in rig.workers] == [2, 2], "an even split")
     small.send(rig, small.values(800), partitions=4)
     assert rig.wait_for_rows("t", 1600).seen == 1600
     wait_until(lambda: _messages(first) + _messages(second) >= 1600, "the metrics")
@@ -43,16 +43,16 @@ def test_adding_a_worker_reprocesses_nothing(rig):
 def test_rebalances_end_however_they_overlap(rig):
     rig.configure({"t": small.table(rig)})
     for number in signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, None:
-        staying, leaving = rig.start_worker(), rig.start_worker()
+        _, leaving = rig.start_worker(), rig.start_worker()
         small.send(rig, small.values(80), partitions=4)
         wait_until(lambda worker=leaving: worker.logged("started"), "a worker to start")
         if number:
             leaving.send_signal(number)
             rig.workers.remove(leaving)
-    wait_until(lambda: sorted(len(_partitions(w)) for w in rig.workers) == [0, 1, 1, 1, 1], "peace")
+    wait_until(lambda: sorted(len(w.partitions) for w in rig.workers) == [0, 1, 1, 1, 1], "peace")
     small.send(rig, small.values(80), partitions=4)
     assert rig.wait_for_rows("t", 400).seen == 400
-    for worker in (*rig.workers, staying):
+    for worker in rig.workers:
         worker.wait_for_health(200)
 
 
@@ -61,10 +61,10 @@ def test_an_idle_spare_takes_over(rig):
     workers = rig.start_worker(), rig.start_worker()
     for worker in workers:
         worker.wait_for_health(200)
-    wait_until(lambda: sum(len(_partitions(worker)) for worker in workers) == 1, "one spare")
+    wait_until(lambda: sum(len(worker.partitions) for worker in workers) == 1, "one spare")
     small.send(rig, small.values(8))
     rig.wait_for_rows("t", 8)
-    max(workers, key=_partitions).end(signal.SIGKILL)
+    max(workers, key=lambda worker: worker.partitions).end(signal.SIGKILL)
     small.send(rig, small.values(8, "b"))
     assert set(rig.wait_for_rows("t", 16).reduct) == {"a", "b"}
 
@@ -129,11 +129,6 @@ def test_a_clean_stop_leaves_the_group_and_tells_kafka_the_offsets(rig):
     assert rig.statuses()["t"].workers == 0
     assert rig.admin.describe_consumer_groups([rig.name])[rig.name].result().members == []
     assert _committed(rig) == [4, 4]
-
-
-def _partitions(worker):
-    assignments = worker.logged("assigned")
-    return assignments[-1]["partitions"] if assignments else []
 
 
 def _messages(worker):

@@ -2,7 +2,10 @@
 
 import json
 
+from confluent_kafka.admin import NewPartitions
+
 from scripts.servers import wait_until
+from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.store.keys import TableKeys
 from tests.faults import small
 
@@ -88,3 +91,20 @@ def test_labels_come_from_a_second_topic_and_any_text_names_a_table(rig):
     wait_until(lambda: counts() == [(f"{name}/}}/é", 12, 4, ("a",))], "the join")
     wait_until(rig.events, "the event")
     assert {event["table"] for event in rig.events()} == {f"{name}/}}/é"}
+
+
+def test_added_partitions_are_read_and_a_table_added_later_catches_up(rig):
+    rig.configure({"t": small.table(rig)}, partitions=1)
+    rig.start_worker()
+    small.send(rig, small.values(8))
+    rig.wait_for_rows("t", 8)
+    assert rig.workers.pop().end() == 0
+    rig.admin.create_partitions([NewPartitions(rig.name, 3)])[rig.name].result()
+    wait_until(lambda: Cluster(rig.config.kafka).topic(rig.name).partitions == 3, "the partitions")
+    rig.open_producer()
+    rig.configure({"t": small.table(rig), "later": small.table(rig)})
+    small.send(rig, small.values(12, "b"), partitions=3)
+    rig.start_worker()
+    for table in "t", "later":
+        summary = rig.wait_for_rows(table, 20)
+        assert (summary.seen, set(summary.reduct)) == (20, {"a", "b"})
