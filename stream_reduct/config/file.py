@@ -1,18 +1,27 @@
 """A whole config, and reading it from TOML."""
 
 import os
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
 from stream_reduct.config.servers import KafkaConfig, RedisConfig
-from stream_reduct.config.table import Section, TableConfig
+from stream_reduct.config.table import Categorical, Numeric, Section, TableConfig
 from stream_reduct.config.web import WebConfig
 from stream_reduct.config.worker import WorkerConfig
 from stream_reduct.errors import InputError
+
+_PLAINER = {
+    r"Object contains unknown field": "there is no setting",
+    r"Object missing required field (.*)": r"\1 is missing",
+    r"Invalid (?:enum )?value (.*)": r"\1 is not one of the choices",
+    r"Expected `str` matching regex .*\{1,(\d+)\}.*": r"use 1 to \1 letters, digits, . _ or -",
+    r"^Expected": "expected",
+}
 
 
 class Config(Section, frozen=True):
@@ -29,13 +38,39 @@ class Config(Section, frozen=True):
 def load_config(path: Path) -> Config:
     """Read a config and apply the environment's overrides. Raises InputError."""
     try:
-        config = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Config)
+        config = _config_of(msgspec.toml.decode(path.read_text(encoding="utf-8-sig")))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except (msgspec.MsgspecError, UnicodeError) as error:
+    except (InputError, msgspec.DecodeError, UnicodeError) as error:
         raise InputError(f"{path}: {error}") from error
     brokers = os.environ.get("STREAM_REDUCT_BROKERS") or config.kafka.brokers
     url = os.environ.get("STREAM_REDUCT_REDIS_URL") or config.redis.url
     return replace(
         config, kafka=replace(config.kafka, brokers=brokers), redis=replace(config.redis, url=url)
     )
+
+
+def _config_of(settings: dict[str, Any]) -> Config:
+    # From the inside out, since msgspec's errors leave out the names of tables and attributes.
+    for name, table in _entries(settings, "tables"):
+        for attribute, declared in _entries(table, "attributes"):
+            _checked(declared, Categorical | Numeric, f"table {name!r}", f"attribute {attribute!r}")
+        _checked(table, TableConfig, f"table {name!r}")
+    config: Config = _checked(settings, Config)
+    return config
+
+
+def _entries(section: object, key: str) -> list[tuple[str, Any]]:
+    entries = section.get(key) if isinstance(section, dict) else None
+    return list(entries.items()) if isinstance(entries, dict) else []
+
+
+def _checked(settings: object, kind: Any, *place: str) -> Any:
+    try:
+        return msgspec.convert(settings, kind)
+    except msgspec.ValidationError as error:
+        problem, _, key = str(error).partition(" - at `$.")
+        for wording, plainer in _PLAINER.items():
+            problem = re.sub(wording, plainer, problem)
+        where = ", ".join(filter(None, (*place, key.rstrip("`"))))
+        raise InputError(f"{where}: {problem}" if where else problem) from None
