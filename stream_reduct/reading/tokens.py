@@ -141,7 +141,7 @@ def number_tokens(words: Words, tokens: Tokens, seed: int) -> tuple[Codes, Token
 @kernel
 def as_array(text: Text, tokens: Tokens) -> Text:
     """One or more tokens as a JSON array, with `null` for an empty one."""
-    size = 1
+    size = np.int64(1)
     for token in range(len(tokens)):
         size += np.int64(tokens[token, 1] - tokens[token, 0]) + len(_NULL) + 1
     array, filled = np.empty(size, np.uint8), _ONE
