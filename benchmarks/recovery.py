@@ -5,8 +5,8 @@ all its rows differ. They are appended to its log in Redis as ready blocks, sinc
 million through Kafka would only take longer; a real worker reduces, snapshots and trims.
 
 Resuming is timed from a fresh process's assignment to its first commit, and a takeover from a
-`kill -9` until the other worker has counted a row sent after it. Redis's peak includes the moment at
-which it holds two snapshots. The windowed table gets its rows through Kafka, each with a new id
+`kill -9` until the other worker has counted a row sent after it. Redis's peak includes the moment
+at which it holds two snapshots. The windowed table gets its rows through Kafka, each with a new id
 and every fifth with a new category; the worker is measured after each window's length.
 """
 

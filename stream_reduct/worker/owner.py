@@ -1,6 +1,5 @@
 """A thread for each table, so that no table's long search holds up another or a heartbeat."""
 
-import gc
 import logging
 import threading
 import time
@@ -46,7 +45,6 @@ class Owner:
                 if self._certain:
                     self._serve()
             self._site.metrics.drop(self._state.name)
-            gc.collect()  # A traceback may hold the whole table, which is about to be loaded again.
             self._rest(_RETRY_SECONDS)
         self.pulse.end()
 

@@ -4,13 +4,16 @@ import asyncio
 import gc
 import logging
 import os
+import resource
 import signal
 import threading
+from contextlib import suppress
 
 from stream_reduct.config.file import Config
 from stream_reduct.store.view import StoreView
 from stream_reduct.web.app import serving
 from stream_reduct.worker.consumer import App
+from stream_reduct.worker.fetching import new_consumer
 from stream_reduct.worker.site import Site
 from stream_reduct.worker.worker import Worker
 
@@ -23,6 +26,10 @@ EXIT_SECONDS = 10
 def run_worker(config: Config) -> None:
     """Returns after SIGTERM or SIGINT. Raises InputError or UnreachableError if it cannot start."""
     config.web.resolved()
+    # Each owned table takes about ten, and the usual soft limit is 1,024.
+    with suppress(ValueError):  # macOS refuses its own hard limit.
+        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     site = Site.open(config)
     worker = Worker(site)
     gc.freeze()  # Searching the libraries for garbage would stop every thread for a while.
@@ -32,6 +39,7 @@ def run_worker(config: Config) -> None:
 
 async def _serve(site: Site, worker: Worker) -> None:
     config, app = site.config, App(worker, site.topics())
+    await new_consumer(config, group=None).stop()  # In Faust, a bad setting gives a traceback.
     async with serving(config, StoreView(site.redis, config), site.metrics, site.health) as page:
         worker.start()
         _collect_garbage()

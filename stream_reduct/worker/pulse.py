@@ -1,6 +1,7 @@
 """How one of the worker's loops is doing: told to the health checks, the log and `status`."""
 
 import logging
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -65,3 +66,11 @@ class Pulse:
                 yield
         except Exception as error:
             self.fail(error)
+            _release(error)
+
+
+def _release(error: BaseException | None) -> None:
+    """A traceback in a cycle would keep a whole table in memory while it is loaded again."""
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__

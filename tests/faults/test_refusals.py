@@ -156,3 +156,19 @@ def test_a_redis_that_evicts_is_refused(rig):
     rig.redis.config_set("maxmemory", "1gb", "maxmemory-policy", "allkeys-lru")
     assert rig.start_worker().wait() == 2
     assert "set noeviction" in rig.workers[0].output
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("[kafka]", "[kafka]\naiokafka = { nonsense = 1 }", "error: kafka.aiokafka: "),
+        ('-dead"', '"', "error: table 't' would read the worker's own topic"),
+    ],
+)
+def test_a_config_that_cannot_work_is_refused_in_one_line(rig, old, new, words):
+    rig.configure({"t": small.table(rig)})
+    rig.path.write_text(rig.path.read_text().replace(old, new))
+    refused = rig.start_worker()
+    assert refused.wait() == 2
+    [line] = refused.output.splitlines()
+    assert line.startswith(words)
