@@ -98,8 +98,8 @@ class Robust(Method):
         sample = Sample(self.rows, slots)
         stance = SETTLED if schedule.is_settled else PROVISIONAL if schedule.patience else OPEN
         selection = select(sample, grid, stance)
-        even = rows_of_even_worth(sample, selection.grid) if len(sample) > EARLY else len(sample)
-        if even < len(sample):
+        may_trim = len(sample) > EARLY and not schedule.is_restless
+        if may_trim and (even := rows_of_even_worth(sample, selection.grid)) < len(sample):
             schedule.notice_change(even, held)
         else:
             self._conclude(sample, selection, seen)

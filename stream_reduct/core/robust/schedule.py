@@ -46,7 +46,9 @@ class Schedule(Struct):
 
     def rows_to_review(self, held: int) -> int:
         """How many of the `held` rows to decide on now, if any."""
-        return min(max(self.age, EARLY), held) if self.unreviewed >= self.due else 0
+        if self.unreviewed < self.due:
+            return 0
+        return min(MATURE if self.is_restless else max(self.age, EARLY), held)
 
     def notice_change(self, rows_since: int, held: int) -> None:
         """The next review waits for enough new rows, but endless change cannot stall it."""
@@ -77,6 +79,11 @@ class Schedule(Struct):
         """About the value of `seen` before the newest rows, since not every object is a row."""
         pace = (seen - self.seen) / max(self.unreviewed, 1)
         return max(seen - round(min(rows, self.age) * pace), 0)
+
+    @property
+    def is_restless(self) -> bool:
+        """Whether changes follow so closely that it is no use waiting for a steady stretch."""
+        return 0 < self.deadline <= self.unreviewed and self.age < EARLY
 
     @property
     def is_provisional(self) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from stream_reduct.core.robust.schedule import MATURE, Schedule
 from tests.core.robust.support import drifting, events_of, named, spoiled
 
 
@@ -67,6 +68,15 @@ def test_changes_in_quick_succession(random):
     values = random.integers(2, size=(12_000, 8))
     labels = spoiled(random, values[np.arange(12_000), np.arange(12_000) // 2000])
     assert [named(event) for event in events_of(values, labels)] == [{each} for each in range(6)]
+
+
+def test_endless_change_does_not_stall_the_review():
+    schedule, samples = Schedule(), []
+    for _ in range(10):
+        schedule.advance(500, left=500)
+        schedule.notice_change(100, held=5000)
+        samples.append(schedule.rows_to_review(held=5000))
+    assert samples == [0] * 9 + [MATURE]
 
 
 def test_a_new_rule_over_the_same_attributes_is_no_event(random):
