@@ -15,6 +15,7 @@ from contextlib import suppress
 
 import numpy as np
 import polars as pl
+import psutil
 
 from benchmarks.deployment import Deployment, deployed
 from benchmarks.harness import Figure
@@ -41,11 +42,16 @@ def run() -> Iterator[Figure]:
         threading.Thread(target=_receive, args=(deployment, received), daemon=True).start()
         sender = Sender(deployment.config.kafka)
         _send(deployment, sender, range(1), received)  # Kernels compile or load.
+        psutil.cpu_times_percent()
         delays = _send(deployment, sender, range(1, 1 + WARMING + SEGMENTS), received)
+        load = psutil.cpu_times_percent()
     delays = delays[WARMING * len(FIELDS) :]
     yield Figure(f"median of {len(delays)} changes", np.median(delays), "ms")
     yield Figure("99th percentile", np.percentile(delays, 99), "ms", at_most=100)
     yield Figure("slowest", max(delays), "ms")
+    # Broker, Redis, worker and producer share this machine, so the tail follows its spare time.
+    yield Figure("the machine was idle", load.idle, "% of the time")
+    yield Figure("its host withheld", getattr(load, "steal", 0), "% of the time")
 
 
 def _stream(segment: int) -> Iterator[tuple[bytes, Change | None]]:
