@@ -63,7 +63,10 @@ class Table:
 
     def adopt(self, event: ReductChanged) -> None:
         names = list(self._config.attributes)
-        memo = {"reduct": [names.index(name) for name in event.reduct if name in names]}
+        kept = [name for name in event.reduct if name in names]
+        memo: Memo = {"reduct": list(map(names.index, kept))}
+        if event.method == self._config.method:
+            memo["worth"] = [event.significance[name] for name in kept]
         self.resume(Checkpoint(event.version, event.reduct, event.significance, memo, False))
 
     def count(self, turnover: Turnover) -> None:

@@ -22,7 +22,7 @@ _SURE_NATS = 40
 
 
 class State(Struct):
-    """An adopted set comes with nothing but `reduct`."""
+    """An adopted set comes with nothing but `reduct` and perhaps `worth`."""
 
     reduct: list[int]
     cuts: list[Cuts] = []

@@ -113,6 +113,6 @@ def test_an_adopted_set_is_kept_while_it_holds(random):
     config, block = config_of(12, window=5000), block_of(values, labels)
     (first,) = settle(Pipeline("t", config), block.take(slice(2000)))
     pipeline = Pipeline("t", config)
-    pipeline.adopt(replace(first, reduct=("11", "1")))
+    pipeline.adopt(replace(first, reduct=("11", "1"), significance={"11": 70.0, "1": 50.0}))
     (event,) = pipeline.run([block], 250)
     assert (event.version, event.removed, named(event)) == (2, ("11",), {1, 2, 3})
