@@ -49,12 +49,6 @@ class Changes(Reader):
                 yield event
 
 
-def latest_changes(kafka: KafkaConfig, name: str) -> dict[str, ReductChanged]:
-    """Each table's newest published event."""
-    with Changes(kafka, name) as changes:
-        return changes.present()
-
-
 def _decode(message: Message) -> ReductChanged:
     where = f"offset {message.offset()} of {message.topic()!r}"
     try:
