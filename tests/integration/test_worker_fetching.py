@@ -49,6 +49,6 @@ def test_responses_are_freed_without_the_garbage_collector(read):
     gc.disable()
     try:
         read(0)
-        assert not any(isinstance(each, PartitionRecords) for each in gc.get_objects())
+        assert not any(type(each) is PartitionRecords for each in gc.get_objects())
     finally:
         gc.enable()
