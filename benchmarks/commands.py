@@ -105,8 +105,8 @@ def replay(folder: Path) -> Iterator[Figure]:
     large = folder / "large.csv"
     rows = write_orders(large, CSV_BYTES)
 
-    def ours() -> None:
-        summary = json.loads(output_of(COMMAND, "replay", large, "--json").splitlines()[-1])
+    def ours(*flags: str) -> None:
+        summary = json.loads(output_of(COMMAND, "replay", large, "--json", *flags).splitlines()[-1])
         assert (summary["rows"], summary["conflicts"]["reduct"]) == (rows, 0), summary
 
     theirs = best_time(lambda: output_of(sys.executable, "-c", POLARS_READS, large), 2)
@@ -117,6 +117,9 @@ def replay(folder: Path) -> Iterator[Figure]:
     yield Figure("reading and encoding it, without the reduct", reading, "s")
     yield Figure("replay of it", taken, "s")
     yield Figure("replay against only reading", taken / theirs, "times", at_most=2)
+    # The 500 cities lead the search to learn rows by heart, so that the reduct never comes to rest.
+    settled = best_time(lambda: ours("--ignore", "city"), 2)
+    yield Figure("the same with --ignore city", settled / theirs, "times", at_most=2)
 
 
 def run() -> Iterator[Figure]:

@@ -1,6 +1,8 @@
 """The cost of a steady batch of 1,000 rows x 40 attributes through `Reducer.update`.
 
-Times are means over 100 batches, and the best of three such runs taken in turn.
+Times are means over 100,000 rows, and the best of three such runs taken in turn. The dense matrix
+update is the tests' specification. It runs on the same 64-bit array, and again on the form that
+suits it best: bytes, stored column by column. Its rate does not depend on the batch's size.
 """
 
 from collections.abc import Iterator
@@ -28,16 +30,27 @@ def run() -> Iterator[Figure]:
     for window, time in zip(windows[1:], windowed, strict=True):
         yield Figure(f"window of {window:,}", appending / time, "of the append-only rate", 0.5)
 
+    [in_bulk] = _batch_times(table, [(100_000, "granularity", None)], 10 * BATCH)
+    for form, rows in (
+        ("the same array", table[:101_000]),
+        ("bytes by column", np.asfortranarray(table[:101_000], np.uint8)),
+    ):
+        dense = _dense_time(rows)
+        yield Figure(f"dense matrix update on {form}, 100,000 rows", BATCH / dense, "rows/s")
+        yield Figure("beside it, batches of 1,000", dense / appending, "times", at_least=3000)
+        yield Figure("beside it, batches of 10,000", dense / in_bulk, "times", at_least=3000)
+
+
+def _dense_time(rows: np.ndarray) -> float:
     dense = MatrixReducer(ATTRIBUTES)
-    dense.table = np.asfortranarray(table[:100_000], np.uint8)
-    dense.reduct = [0, 1, 2, 3]
-    dense_time = seconds(lambda: dense.add(table[-BATCH:].astype(np.uint8)))
-    yield Figure("dense matrix update, 100,000 rows", BATCH / dense_time, "rows/s")
-    yield Figure("beside the dense matrix update", dense_time / appending, "times", at_least=3000)
+    dense.table, dense.reduct = rows[:-BATCH], [0, 1, 2, 3]
+    return seconds(lambda: dense.add(rows[-BATCH:]))
 
 
-def _batch_times(table: np.ndarray, cases: list[tuple[int, str, int | None]]) -> list[float]:
-    """Each case is the rows taken beforehand, a method and a window."""
+def _batch_times(
+    table: np.ndarray, cases: list[tuple[int, str, int | None]], batch: int = BATCH
+) -> list[float]:
+    """Seconds per 1,000 rows. Each case is the rows taken beforehand, a method and a window."""
     reducers = []
     for rows, method, window in cases:
         reducers.append(Reducer(method, window))
@@ -45,10 +58,10 @@ def _batch_times(table: np.ndarray, cases: list[tuple[int, str, int | None]]) ->
             reducers[-1].update(X, y)
     times = []
     for part in np.split(table[-STREAMED:], RUNS):
-        stream = tables.batches(part, BATCH)
+        stream = tables.batches(part, batch)
         times.append([_mean_time(reducer, stream) for reducer in reducers])
     return np.min(times, axis=0).tolist()
 
 
 def _mean_time(reducer: Reducer, stream: list[tuple[np.ndarray, np.ndarray]]) -> float:
-    return seconds(lambda: [reducer.update(X, y) for X, y in stream]) / len(stream)
+    return seconds(lambda: [reducer.update(X, y) for X, y in stream]) / BATCHES

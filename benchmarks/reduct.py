@@ -43,9 +43,10 @@ def run() -> Iterator[Figure]:
             f"{ours * 1e3:,.1f} ms, {size} attributes; peer {theirs * 1e3:,.0f} ms, {peer_size}"
         )
         yield Figure(f"{name} ({detail})", theirs / ours, "times", at_least=2)
-    yield Figure("geometric mean, real tables", geometric_mean(ratios[: len(REAL)]), "times", 10)
-    yield Figure("geometric mean, all tables", geometric_mean(ratios), "times", at_least=10)
-    yield Figure("mean reduct size", fmean(sizes), "attributes", at_most=fmean(peer_sizes))
+    for kind, part in (("real", slice(len(REAL))), ("all", slice(None))):
+        yield Figure(f"{kind} tables, geometric mean", geometric_mean(ratios[part]), "times", 10)
+        size, most = fmean(sizes[part]), fmean(peer_sizes[part])
+        yield Figure(f"{kind} tables, mean reduct size", size, "attributes", at_most=most)
 
     connect4 = cases["connect4"]
     ours, _ = _ours(connect4, 1000)
