@@ -1,7 +1,9 @@
 """Splitting classes by some bits of one word, and keeping the parts that hold several labels."""
 
-from itertools import pairwise
+from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate
 
+import numba
 import numpy as np
 
 from stream_reduct.core.hashing import bucket_of, mix
@@ -12,7 +14,7 @@ Refined = tuple[Indexes, Indexes, int, int]
 """The members that are left, the ends of their classes, the conflicts and the unsettled rows."""
 
 PAGE = 1 << 14
-"""About how many members are refined at a time, so that the work stays in the cache."""
+"""About how many members are refined at a time, so that each core's work stays in its cache."""
 
 # What `_refine` knows of each part of a class.
 _SIZE, _WEIGHT, _LABEL, _LABEL_WEIGHT = range(4)
@@ -29,19 +31,19 @@ def refine(
         return _refine(*table, members, ends)
     if most_parts > 2 * PAGE:
         members, ends = _spread(rows.words, word, np.uint64(bits), members, ends, PAGE)
-    kept, kept_ends = np.empty_like(members), []
-    size = conflicts = unsettled = 0
-    # A page is made of whole classes.
-    firsts = np.searchsorted(ends, np.arange(0, len(members), PAGE, dtype=np.uint32), "right")
-    for first, stop in pairwise([*np.unique(firsts).tolist(), len(ends)]):
+
+    def refine_page(first: int, stop: int) -> Refined:
         start = int(ends[first - 1]) if first else 0
-        left, left_ends, *counts = _refine(
-            *table, members[start : ends[stop - 1]], ends[first:stop] - start
-        )
-        kept[size : size + len(left)] = left
-        kept_ends.append(left_ends + size)
-        size, conflicts, unsettled = size + len(left), conflicts + counts[0], unsettled + counts[1]
-    return kept[:size], np.concatenate(kept_ends), conflicts, unsettled
+        return _refine(*table, members[start : ends[stop - 1]], ends[first:stop] - start)
+
+    # A page is made of whole classes.
+    starts = np.arange(0, len(members), PAGE, dtype=np.uint32)
+    firsts = np.unique(np.searchsorted(ends, starts, "right")).tolist()
+    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
+        pages = pool.map(refine_page, firsts, [*firsts[1:], len(ends)])
+        kept, kept_ends, conflicts, unsettled = zip(*pages, strict=True)
+    shifted = map(np.add, kept_ends, accumulate(map(len, kept), initial=0))
+    return np.concatenate(kept), np.concatenate(list(shifted)), sum(conflicts), sum(unsettled)
 
 
 @kernel
