@@ -117,9 +117,9 @@ def replay(folder: Path) -> Iterator[Figure]:
     yield Figure("reading and encoding it, without the reduct", reading, "s")
     yield Figure("replay of it", taken, "s")
     yield Figure("replay against only reading", taken / theirs, "times", at_most=2)
-    # The 500 cities lead the search to learn rows by heart, so that the reduct never comes to rest.
-    settled = best_time(lambda: ours("--ignore", "city"), 2)
-    yield Figure("the same with --ignore city", settled / theirs, "times", at_most=2)
+    # The exact reduct learns this file by heart and keeps changing; `robust` comes to rest.
+    settled = best_time(lambda: ours("--method", "robust"), 2)
+    yield Figure("the same with --method robust", settled / theirs, "times", at_most=2)
 
 
 def run() -> Iterator[Figure]:

@@ -15,6 +15,7 @@ Refined = tuple[Indexes, Indexes, int, int]
 
 PAGE = 1 << 14
 """About how many members are refined at a time, so that each core's work stays in its cache."""
+_PAGES_FOR_THREADS = 16
 
 # What `_refine` knows of each part of a class.
 _SIZE, _WEIGHT, _LABEL, _LABEL_WEIGHT = range(4)
@@ -40,7 +41,8 @@ def refine(
     starts = np.arange(0, len(members), PAGE, dtype=np.uint32)
     firsts = np.unique(np.searchsorted(ends, starts, "right")).tolist()
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
-        pages = pool.map(refine_page, firsts, [*firsts[1:], len(ends)])
+        each = pool.map if len(firsts) >= _PAGES_FOR_THREADS else map
+        pages = each(refine_page, firsts, [*firsts[1:], len(ends)])
         kept, kept_ends, conflicts, unsettled = zip(*pages, strict=True)
     shifted = map(np.add, kept_ends, accumulate(map(len, kept), initial=0))
     return np.concatenate(kept), np.concatenate(list(shifted)), sum(conflicts), sum(unsettled)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Codes, Counts, Numbers, Slots, Words, grown
+from stream_reduct.core.kernel import Codes, Counts, Numbers, Slots, Words, grown, kernel
 from stream_reduct.core.layout import WORD_BITS, Layout
 from stream_reduct.core.partition import NO_LABEL, Partition
 
@@ -86,8 +87,7 @@ class Rows:
     def count(self, slots: Slots, deltas: Counts) -> None:
         """Add (+) or remove (-) rows. No row may leave before it came."""
         self.partition.count(self.labels, slots, deltas)
-        change = np.bincount(self.labels[slots], deltas, minlength=len(self.label_weights))
-        self.label_weights = grown(self.label_weights, len(change)) + change.astype(np.int64)
+        _weigh_labels(self.labels, slots, deltas, self.label_weights)
 
     def state(self) -> dict[str, Any]:
         """What `restore` needs. The slots stay as they are."""
@@ -114,6 +114,8 @@ class Rows:
 
     def _admit(self, fresh: slice, labels: Codes) -> Slots:
         self.labels[fresh] = labels
+        if (highest := int(labels.max(initial=0))) >= len(self.label_weights):
+            self.label_weights = grown(self.label_weights, highest + 1)
         return self.partition.classify(self.words, self.labels, fresh.stop, merge=True)
 
     def _repack(self, layout: Layout) -> None:
@@ -121,3 +123,9 @@ class Rows:
         layout.repack(self.words[: len(self)], self.layout, words[: len(self)])
         self.words, self.layout = words, layout
         self.partition.reindex(words, self.labels, layout.mask_of(range(len(self.attributes))))
+
+
+@kernel
+def _weigh_labels(labels: Codes, slots: Slots, deltas: Counts, totals: NDArray[np.int64]) -> None:
+    for position in range(len(slots)):
+        totals[labels[slots[position]]] += deltas[position]
