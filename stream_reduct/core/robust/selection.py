@@ -49,11 +49,14 @@ def select(sample: Sample, present: Grid, stance: Stance) -> Selection:
 
 def holds(sample: Sample, grid: Grid) -> bool:
     """A quick look: no member seems idle, and no other attribute seems to add anything."""
+    if sample.is_determined_by(grid):
+        # Among few rows the score would doubt a member of many values, however clean the rule.
+        return not any(sample.is_determined_by(without(grid, each)) for each in grid)
     total = sample.score(grid)
     if any(sample.score(without(grid, each)) >= total for each in grid):
         return False
-    others = [] if sample.is_determined_by(grid) else sample.others(grid)
-    return all(fit.score <= total + _BASE_PRICE / 2 for fit in additions(sample, grid, others))
+    fits = additions(sample, grid, sample.others(grid))
+    return all(fit.score <= total + _BASE_PRICE / 2 for fit in fits)
 
 
 def _with_leanings(sample: Sample, grid: Grid, prices: Sequence[int]) -> Grid:
