@@ -51,9 +51,10 @@ def test_redis_is_not_kept_full_by_its_own_log(rig):
     rig.start_worker(least_log_bytes=1 << 30)
     small.send(rig, small.values(8))
     rig.wait_for_rows("t", 8)
-    rig.redis.config_set("maxmemory", rig.redis.info("memory")["used_memory"] + 500_000)
-    small.send(rig, small.values(300_000))
-    assert rig.wait_for_rows("t", 300_008).seen == 300_008
+    # Room for a block of 200 kB in transit and for Redis's own buffers, but not for all ten.
+    rig.redis.config_set("maxmemory", rig.redis.info("memory")["used_memory"] + 1_300_000)
+    small.send(rig, small.values(500_000))
+    assert rig.wait_for_rows("t", 500_008).seen == 500_008
     assert rig.redis.exists(TableKeys(rig.name, "t").snapshot)
 
 
