@@ -42,7 +42,7 @@ def prepare(
 
     outputs = [output, *filter(None, [save_config])]
     for path in outputs:
-        check_output(path, force, file, *filter(None, [table.config]))
+        check_output(path, force, file, table.config)
     if save_config is not None and save_config.resolve() == output.resolve():
         raise InputError("--output and --save-config name the same file")
     with open_table(file, table, reading, strict=True) as (source, name, config):
@@ -60,8 +60,7 @@ def prepare(
         write_output(save_config, text)
     with redirect_stdout(sys.stderr if "-" in map(str, outputs) else sys.stdout):
         if as_json:
-            record = msgspec.to_builtins(prepared.report) | {"table": name}
-            print(msgspec.json.encode(record).decode())
+            render.show_json(msgspec.to_builtins(prepared.report) | {"table": name})
         else:
             _show(name, prepared.report)
     _warn(prepared.report)
