@@ -45,11 +45,11 @@ def test_late_rows_are_dropped_and_counted(grace, rows, late):
     assert (summary.rows, summary.late, summary.seen) == (rows, late, 24)
 
 
-@pytest.mark.parametrize("before", [0, 1, 2, 15])
-def test_an_absurd_time_empties_nothing_and_leaves_in_the_end(before):
+@pytest.mark.parametrize(("before", "lingering"), [(0, 1), (1, 1), (2, 0), (15, 1)])
+def test_an_absurd_time_empties_nothing_and_leaves_in_the_end(before, lingering):
     pipeline = pipeline_of(1, window="10s")
     send(pipeline, [*range(before), YEAR_9999])
-    assert send(pipeline, range(before, 20)).rows in (10, 10 + 1)
+    assert send(pipeline, range(before, 20)).rows == 10 + lingering
     for start in range(20, 50, 5):
         summary = send(pipeline, range(start, start + 5))
     assert (summary.rows, summary.late) == (10, 0)
