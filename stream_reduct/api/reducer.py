@@ -13,7 +13,7 @@ from stream_reduct.errors import InputError
 from stream_reduct.reading.batch import Batch, column_of
 from stream_reduct.reading.columns import Column
 from stream_reduct.reading.encode import BY_CONTENT
-from stream_reduct.reading.infer import Choices
+from stream_reduct.reading.infer import Choices, column_names
 from stream_reduct.tables.block import Action
 from stream_reduct.tables.events import ReductChanged, Summary
 from stream_reduct.tables.pipeline import Detail
@@ -59,9 +59,9 @@ class Reducer:
             label=LABEL,
             method=method,
             window=_native(window),
-            numeric=_names(numeric),
-            categorical=_names(categorical),
-            ignore=_names(ignore),
+            numeric=column_names(numeric),
+            categorical=column_names(categorical),
+            ignore=column_names(ignore),
             radius=_native(radius),
             id=id,
             time=time,
@@ -156,10 +156,6 @@ def _labels(y: Any, rows: int) -> Column:
     if len(labels) != rows:
         raise InputError(f"there are {rows:,} rows but {len(labels):,} labels")
     return labels
-
-
-def _names(names: Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(map(str, names))
 
 
 def _native(setting: Any) -> Any:

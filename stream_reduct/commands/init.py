@@ -53,13 +53,13 @@ def init(
     from stream_reduct.commands import inputs, render, settings
     from stream_reduct.commands.outputs import check_output, write_output
     from stream_reduct.config.file import load_config
-    from stream_reduct.config.servers import KafkaConfig
+    from stream_reduct.config.servers import TOPIC_PATTERN, KafkaConfig
     from stream_reduct.config.write import config_text
 
     check_output(output, force, file, table.config, as_json=as_json)
     kafka = load_config(table.config).kafka if table.config else KafkaConfig()
     kafka = replace(kafka, brokers=brokers or kafka.brokers)
-    if topic is not None and not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", topic):
+    if topic is not None and not re.match(TOPIC_PATTERN, topic):
         raise InputError(f"--topic takes letters, digits, '.', '_' and '-', not {topic!r}")
     if file is not None:
         with inputs.open_file(file, reading, inputs.text_columns(table, stream)) as source:

@@ -10,7 +10,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from stream_reduct.config.servers import KafkaConfig, RedisConfig
-from stream_reduct.config.table import Categorical, Numeric, Section, TableConfig
+from stream_reduct.config.table import Categorical, Numeric, Section, TableConfig, faulty_setting
 from stream_reduct.config.web import WebConfig
 from stream_reduct.config.worker import WorkerConfig
 from stream_reduct.errors import InputError
@@ -69,8 +69,8 @@ def _checked(settings: object, kind: Any, *place: str) -> Any:
     try:
         return msgspec.convert(settings, kind)
     except msgspec.ValidationError as error:
-        problem, _, key = str(error).partition(" - at `$.")
+        setting, problem = faulty_setting(error)
         for wording, plainer in _PLAINER.items():
             problem = re.sub(wording, plainer, problem)
-        where = ", ".join(filter(None, (*place, key.rstrip("`"))))
+        where = ", ".join(filter(None, (*place, setting)))
         raise InputError(f"{where}: {problem}" if where else problem) from None

@@ -14,7 +14,8 @@ from stream_reduct.errors import InputError
 ClientSettings = dict[str, str | int | float | bool]
 """Passed to a client library as written. They may hold secrets."""
 
-TopicName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}\Z")]
+TOPIC_PATTERN = r"^[A-Za-z0-9._-]{1,249}\Z"
+TopicName = Annotated[str, Meta(pattern=TOPIC_PATTERN)]
 
 
 def secret(name: str) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, ValidationError
 
 from stream_reduct.errors import InputError
 
@@ -51,6 +51,12 @@ def interval_names(cuts: Sequence[float]) -> list[str]:
         return ["any"]
     ends = [cut_text(cut) for cut in cuts]
     return [f"<{ends[0]}", *(f"[{low}, {high})" for low, high in pairwise(ends)), f">={ends[-1]}"]
+
+
+def faulty_setting(error: ValidationError) -> tuple[str, str]:
+    """The path of the setting that msgspec refused, or "" for the whole, and what is wrong."""
+    problem, _, path = str(error).partition(" - at `$.")
+    return path.rstrip("`"), problem
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):

@@ -20,7 +20,7 @@ from stream_reduct.preparation.spreadsheet import csv_text
 from stream_reduct.preparation.steps import Entropy, Outcome, run_steps
 from stream_reduct.reading.batch import Batch, column_of
 from stream_reduct.reading.columns import Column, columns_of, objects_of
-from stream_reduct.reading.infer import SAMPLE_ROWS, Choices, infer_columns
+from stream_reduct.reading.infer import SAMPLE_ROWS, Choices, column_names, infer_columns
 from stream_reduct.reading.values import brief
 
 
@@ -87,9 +87,7 @@ def prepare(
         columns[label] = column_of(y)
         if len(columns[label]) != batch.rows:
             raise InputError(f"X has {batch.rows:,} rows, but y has {len(columns[label]):,}")
-    ignore, numeric, categorical = (
-        [names] if isinstance(names, str) else names for names in (ignore, numeric, categorical)
-    )
+    ignore, numeric, categorical = map(column_names, (ignore, numeric, categorical))
     choices = Choices(label=label, id=id, ignore=ignore, numeric=numeric, categorical=categorical)
     sample = {name: column[:SAMPLE_ROWS] for name, column in columns.items()}
     config, notes = infer_columns(sample, choices)

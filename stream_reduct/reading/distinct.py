@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from stream_reduct.core.hashing import ODD_CONSTANT
 from stream_reduct.core.kernel import Codes, Words, kernel
 from stream_reduct.reading.columns import Column, Indexed, objects_of, plain_numbers
 
-_ODD_CONSTANT = np.uint64(0x9E3779B97F4A7C15)
 _FEW = 256
 # To a dict, True is 1 and a whole number is the float nearest to it. As categories they differ.
 _COMPARABLE = [{str, type(None), number} for number in (int, float, bool)]
@@ -64,7 +64,7 @@ def _number(keys: Words, table: Codes, shift: int, most: int) -> tuple[Codes, Co
     codes, firsts, found = np.empty(len(low), np.uint32), np.empty(most + 1, np.uint32), 0
     last = np.uint64(len(table) - 1)
     for row in range(len(low)):
-        bucket = (low[row] * _ODD_CONSTANT ^ high[row]) * _ODD_CONSTANT >> np.uint64(shift)
+        bucket = (low[row] * ODD_CONSTANT ^ high[row]) * ODD_CONSTANT >> np.uint64(shift)
         while table[bucket]:  # It holds a first row + 1.
             first = table[bucket] - np.uint64(1)
             if low[first] == low[row] and high[first] == high[row]:

@@ -1,7 +1,7 @@
 """A table's config from a sample of its rows."""
 
 import difflib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 from unicodedata import normalize
 
@@ -16,6 +16,7 @@ from stream_reduct.config.table import (
     Numeric,
     Span,
     TableConfig,
+    faulty_setting,
 )
 from stream_reduct.errors import InputError
 from stream_reduct.reading.categories import categories_of
@@ -48,6 +49,11 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
     format: Literal["json", "debezium"] = "json"
     label_wait: Span | None = None
     limits: dict[str, int] | None = None
+
+
+def column_names(names: Iterable[str]) -> tuple[str, ...]:
+    """A caller may give one name instead of several."""
+    return (names,) if isinstance(names, str) else tuple(map(str, names))
 
 
 def infer_table(sample: pl.DataFrame, choices: Choices) -> tuple[TableConfig, list[str]]:
@@ -133,8 +139,8 @@ def table_config(choices: Choices, attributes: dict[str, Categorical | Numeric])
     try:  # Unlike the constructor, this checks types and bounds.
         return msgspec.convert({**settings, "attributes": attributes}, TableConfig)
     except msgspec.ValidationError as error:
-        problem, _, setting = str(error).partition(" - at `$.")
-        raise InputError(f"{setting.rstrip('`')}: {problem}" if setting else problem) from None
+        setting, problem = faulty_setting(error)
+        raise InputError(f"{setting}: {problem}" if setting else problem) from None
 
 
 def doubts_about_labels(name: str, column: Column) -> Iterator[str]:
