@@ -29,7 +29,7 @@ SINGLE_NODE = {
     "log.cleaner.backoff.ms": 500,
     "log.initial.task.delay.ms": 500,
     # Tests date their messages years back, and Kafka would delete those at its next check.
-    "log.retention.ms": -1,
+    "log.retention.hours": 100 * 365 * 24,
     # After a kill, the controller refuses the new broker until the old one's session has ended.
     "broker.heartbeat.interval.ms": 500,
     "broker.session.timeout.ms": 4000,
