@@ -15,7 +15,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Numbers, kernel
+from stream_reduct.core.kernel import Numbers, inlined, kernel
 from stream_reduct.monitor.clock import Position
 from stream_reduct.monitor.notices import Severity
 from stream_reduct.monitor.periods import WARM_UP
@@ -88,10 +88,10 @@ class Chart:
         alarmed = np.zeros(len(self.names), np.bool_)
         for name in self.alarms:
             alarmed[self.names.index(name)] = True
-        sums, scores = _update(self._cells, values, errors, alarmed, self._largest_step)
+        columns = _update(self._cells, values, errors, alarmed, self._largest_step)
         raised, ended = [], {}
-        for column in (alarmed | (sums > _LIMIT)).nonzero()[0].tolist():
-            name, is_gross = self.names[column], bool(scores[column] > _GROSS)
+        for column, total, score in columns:
+            name, is_gross = self.names[column], score > _GROSS
             if (alarm := self.alarms.get(name)) is None:
                 self.alarms[name] = Alarm(self._began(column), gross_periods=2 * is_gross)
                 raised.append(column)
@@ -106,7 +106,7 @@ class Chart:
                 if alarm.is_new:
                     continue
                 lasted = end.seen - alarm.began.seen
-                if sums[column] < _LIMIT / 4:
+                if total < _LIMIT / 4:
                     ended[name] = "is as usual again"
                     del self.alarms[name]
                 elif alarm.periods >= _LASTING_PERIODS and lasted >= lasting_rows:
@@ -176,13 +176,14 @@ def _update(
     errors: Numbers,
     alarmed: NDArray[np.bool_],
     largest_step: float,
-) -> tuple[Numbers, Numbers]:
+) -> list[tuple[int, float, float]]:
     """Update the sums and, outside alarms, what is usual.
 
-    Returns each column's largest sum and largest standard score, without their signs.
+    Returns the columns that are or were in alarm, each with its largest absolute sum and score.
     """
-    sums, scores = np.zeros(len(cells)), np.zeros(len(cells))
+    columns = []
     for column in range(len(cells)):
+        largest_sum = largest_score = 0.0
         for signal in range(cells.shape[1]):
             cell, deviation = cells[column, signal], 0.0
             known = not np.isnan(values[column, signal])
@@ -194,8 +195,8 @@ def _update(
                 spread = math.sqrt(variance + errors[column, signal] ** 2)
                 score = deviation / spread if known else 0.0
                 _accumulate(cell, score, largest_step)
-                sums[column] = max(sums[column], abs(cell[_SUM]))
-                scores[column] = max(scores[column], abs(score))
+                largest_sum = max(largest_sum, abs(cell[_SUM]))
+                largest_score = max(largest_score, abs(score))
                 # The first periods of an incident must not make it look usual.
                 deviation = min(max(deviation, -2 * _ALLOWANCE * spread), 2 * _ALLOWANCE * spread)
             if known and not alarmed[column]:
@@ -203,10 +204,12 @@ def _update(
                 rate = 1 / cell[_COUNT]
                 cell[_MEAN] += rate * deviation
                 cell[_VARIANCE] = (1 - rate) * (cell[_VARIANCE] + rate * deviation**2)
-    return sums, scores
+        if alarmed[column] or largest_sum > _LIMIT:
+            columns.append((column, largest_sum, largest_score))
+    return columns
 
 
-@kernel
+@inlined
 def _accumulate(cell: NDArray[np.float32], score: float, largest_step: float) -> None:
     """Crosier's two-sided sum: add the standard score, then shrink toward 0 by the allowance."""
     largest = largest_step + _ALLOWANCE

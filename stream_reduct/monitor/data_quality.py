@@ -10,11 +10,11 @@ from stream_reduct.core.block import Block
 from stream_reduct.monitor import presence
 from stream_reduct.monitor.bounds import Bounds
 from stream_reduct.monitor.clock import Clock, Position
+from stream_reduct.monitor.hashing import HashedColumns
 from stream_reduct.monitor.incidents import Endings, Finding, Findings
 from stream_reduct.monitor.input_drift import IMPORTANT
 from stream_reduct.monitor.losses import Losses
 from stream_reduct.monitor.notices import Severity
-from stream_reduct.monitor.signals import Hashes
 
 _FIRST_ROWS = 100
 """A field that these rows have is not new: the config leaves it out on purpose."""
@@ -48,8 +48,8 @@ class DataQuality:
         self._changed = True
         self._update_warnings()
 
-    def add(self, block: Block, rows: Block, hashes: Hashes, before: Position) -> None:
-        """Take in a block that came after a position. `rows` are its new rows."""
+    def add_objects(self, block: Block, before: Position) -> None:
+        """Count a block's objects, rejected or not, which came after the position `before`."""
         self._before = before
         self._losses.add_objects(len(block) + block.rejected)
         if block.rejected:
@@ -61,11 +61,13 @@ class DataQuality:
                 self._known_fields[name] = None
                 if self._rows >= _FIRST_ROWS:
                     self._new_fields[name], self._changed = before, True
-        if len(rows):
-            self._rows += len(rows)
-            if self._presence.add(rows, hashes):
-                self._vanished, self._changed = self._presence.columns(presence.VANISHED), True
-            self._changed |= self._bounds.add(rows.numbers)
+
+    def add_rows(self, columns: HashedColumns) -> None:
+        """Take in the same block's new rows."""
+        self._rows += columns.cells.shape[1]
+        if self._presence.add(columns):
+            self._vanished, self._changed = self._presence.columns(presence.VANISHED), True
+        self._changed |= self._bounds.add(columns.numbers)
 
     def add_losses(self, late: int, expired: int) -> None:
         if late:

@@ -14,18 +14,13 @@ from stream_reduct.core.method import Newest
 from stream_reduct.core.storage.rows import Rows
 from stream_reduct.monitor.chart import Chart, lasting_rows
 from stream_reduct.monitor.clock import Clock, Position
+from stream_reduct.monitor.hashing import HashedColumns, hash_texts
 from stream_reduct.monitor.history import extended
 from stream_reduct.monitor.notices import Fit, FitPoint
 from stream_reduct.monitor.periods import PERIOD, WARM_UP, Thinning, period_ends
 from stream_reduct.monitor.scoring import Score, explained, scores
-from stream_reduct.monitor.signals import (
-    SIGNALS,
-    SUMS,
-    add_to_sums,
-    describe,
-    hash_texts,
-    signals_of,
-)
+from stream_reduct.monitor.signals import SIGNALS, SUMS, add_to_sums, angle, signals_of
+from stream_reduct.monitor.wording import describe
 
 RULE = "rule"
 """The one column of the rule's chart."""
@@ -91,7 +86,11 @@ class FitMonitor:
     def check(
         self, rows: Rows, reduct: Sequence[int], slots: Slots, newest: Newest, clock: Clock
     ) -> Slots:
-        """Score the rows up to the arriving `slots`. Returns all rows looked at, oldest first."""
+        """Score the rows up to the arriving `slots`. Returns all rows looked at, oldest first.
+
+        The `earlier` rows are in the table already. The last of them are still `waiting` to be
+        scored, and the others are `known`: the predictions are learned from those.
+        """
         progress, warm = self._progress, self.rule_chart.periods >= WARM_UP
         period, waiting = progress.period, max(progress.unscored - len(slots), 0)
         progress.unscored, progress.period = 0, _period(rows, self._numeric)
@@ -106,11 +105,12 @@ class FitMonitor:
             return recent
         period = min(period, len(new))
         ends = period_ends(len(new), period, warm)
-        periods = [new[end - period : end] for end in ends]
-        results = scores(rows, reduct[:_MAX_MEMBERS], recent[:known], periods, self._numeric)
-        for end, members, score in zip(ends, periods, results, strict=True):
+        used = np.concatenate([recent[:known], *(new[end - period : end] for end in ends)])
+        results = scores(rows, reduct[:_MAX_MEMBERS], used, known, period, self._numeric)
+        labels = _label_column(rows, used[known:], self._numeric)
+        for index, (end, score) in enumerate(zip(ends, results, strict=True)):
             position = clock.position(len(new) - end)
-            self._observe_label(rows, members, position)
+            self._observe_label(labels, index * period, period, position)
             self._observe_rule(score, period, position)
         self._extend_history(results, clock.position())
         return recent
@@ -131,14 +131,13 @@ class FitMonitor:
         if history:
             self.fit = Fit(self._current(), tuple(FitPoint(*each) for each in history))
 
-    def _observe_label(self, rows: Rows, slots: Slots, position: Position) -> None:
-        cells, numbers = rows.labels[slots][None], np.empty((0, len(slots)))
-        if self._numeric:
-            cells, numbers = cells[:0], rows.values(-1)[cells]
-        hashes, sums = hash_texts([] if self._numeric else [rows.texts(-1)]), np.zeros((1, SUMS))
-        add_to_sums(cells, hashes.hashes, hashes.starts, numbers, sums)
-        signals, errors = signals_of(sums, len(slots))
-        (self._label_signals,) = signals
+    def _observe_label(
+        self, labels: HashedColumns, start: int, rows: int, position: Position
+    ) -> None:
+        sums = np.zeros((1, SUMS))
+        add_to_sums(*labels, start, start + rows, sums)
+        signals, errors = signals_of(sums, rows)
+        self._label_signals = signals[0]
         raised, ended = self.label_chart.observe(signals, errors, position, self._lasting_rows)
         (label,) = self.label_chart.names
         if raised:
@@ -157,17 +156,18 @@ class FitMonitor:
         if not chart.periods and not score.correlation:
             return  # No reduct has been found yet, and that says nothing about what is usual.
         _, ended = chart.observe(signals, errors, position, self._lasting_rows)
-        deviations = chart.deviations(0)
+        deviations = chart.deviations(0).tolist()
         # Neither a better fit nor a worse one that was never good is a reason for an alarm.
-        had_rule = math.cos(chart.usual(0)[0]) >= _LEAST_CORRELATION
-        if chart.alarms and (deviations.max() < 0.25 or not had_rule):
+        if chart.alarms and (
+            max(deviations) < 0.25 or math.cos(chart.usual(0)[0]) < _LEAST_CORRELATION
+        ):
             has_improved = deviations[0] <= -0.5
             chart.accept(0, signals[0] if has_improved else np.full(3, np.nan))
             ended = {RULE: "is as usual again"}
         if ended:
             explains = f"the set explains {self._current():.0%} of the label"
             self.rule_ending = f"the fit {ended[RULE]}: {explains}"
-        if not chart.alarms and deviations.max() <= 0:
+        if not chart.alarms and max(deviations) <= 0:
             progress.usual_fit = self._current()
 
     def _extend_history(self, results: Sequence[Score], position: Position) -> None:
@@ -179,6 +179,13 @@ class FitMonitor:
         return round(explained(self._progress.loss, self._progress.baseline), 3)
 
 
+def _label_column(rows: Rows, slots: Slots, numeric: bool) -> HashedColumns:
+    cells = rows.labels.take(slots)[None]
+    if numeric:
+        return HashedColumns(cells, rows.values(-1)[cells], *hash_texts([]))
+    return HashedColumns(cells, np.empty((0, 0)), *hash_texts([rows.texts(-1)]))
+
+
 def _rule_signals(score: Score, rows: int, numeric: bool) -> tuple[Numbers, Numbers]:
     """Signals that rise when predictions get worse, and their standard errors.
 
@@ -186,22 +193,20 @@ def _rule_signals(score: Score, rows: int, numeric: bool) -> tuple[Numbers, Numb
     many fewer rare labels came than were predicted. As angles, correlations and shares have about
     the same standard error whatever their size.
     """
-    angle, error = math.acos(score.correlation), 1 / math.sqrt(rows)
+    between, error = math.acos(score.correlation), 1 / math.sqrt(rows)
     if numeric:
-        return np.array([[angle, np.nan, np.nan]]), np.full((1, 3), error)
-    shares = (min(max(share, 0), 1) for share in (score.mean, score.predicted_mean))
-    came, predicted = (math.acos(1 - 2 * share) for share in shares)
+        return np.array([[between, np.nan, np.nan]]), np.full((1, 3), error)
+    came, predicted = (angle(min(max(each, 0), 1)) for each in (score.mean, score.predicted_mean))
     # With a rare label, the correlation rests on few rows.
     balance = min(max(4 * score.earlier_variance, 1 / rows), 1)
     errors = [error / math.sqrt(balance), error / 2, error]
-    return np.array([[angle, score.sure_error, came - predicted]]), np.array([errors])
+    return np.array([[between, score.sure_error, came - predicted]]), np.array([errors])
 
 
 def _period(rows: Rows, numeric: bool) -> int:
     """The rows of the next period."""
-    counts = rows.label_weights[1:]
-    total = int(counts.sum())
-    if numeric or not total:
+    counts = [] if numeric else rows.label_weights[1:].tolist()
+    if not (total := sum(counts)):
         return PERIOD
-    needed = _RARER_LABELS * total // max(total - int(counts.max()), 1)
+    needed: int = _RARER_LABELS * total // max(total - max(counts), 1)
     return max(min(needed, total // 4, _LONGEST_PERIOD), PERIOD)

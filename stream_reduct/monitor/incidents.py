@@ -49,6 +49,8 @@ class Incidents:
         self, kinds: Collection[Kind], findings: Findings, endings: Endings, now: float, seen: int
     ) -> list[Notice]:
         """The notices that bring those of these kinds in line with the findings."""
+        if not (findings or self.standing):
+            return []
         new, notices = dict(findings), []
         for notice in (each for each in self.standing if each.kind in kinds):
             subjects = _subjects(notice)
@@ -65,11 +67,11 @@ class Incidents:
         return [self._record(_cleared(each, [message]), now, seen) for each in self.standing]
 
     def covers(self, subject: Subject) -> bool:
-        return any(subject in _subjects(notice) for notice in self.standing)
+        return bool(self.standing) and any(subject in _subjects(each) for each in self.standing)
 
     def has_inherited(self) -> bool:
         """Whether a notice stands that was raised before the state was lost."""
-        return any(notice.number <= self._inherited for notice in self.standing)
+        return self._inherited > 0 and any(each.number <= self._inherited for each in self.standing)
 
     def resume(self, last_number: int, standing: Iterable[Notice]) -> None:
         self.last_number, self.standing = last_number, tuple(standing)

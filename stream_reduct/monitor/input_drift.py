@@ -6,20 +6,13 @@ from typing import Any
 import numpy as np
 
 from stream_reduct.config.table import TableConfig
-from stream_reduct.core.block import Block
 from stream_reduct.monitor.chart import Chart, lasting_rows
 from stream_reduct.monitor.clock import Clock
+from stream_reduct.monitor.hashing import HashedColumns
 from stream_reduct.monitor.incidents import Endings, Finding, Findings
 from stream_reduct.monitor.periods import PERIOD, WARM_UP, Thinning, period_ends
-from stream_reduct.monitor.signals import (
-    SIGNALS,
-    SUMS,
-    Hashes,
-    add_to_sums,
-    describe,
-    ignore_steps,
-    signals_of,
-)
+from stream_reduct.monitor.signals import SIGNALS, SUMS, add_to_sums, ignore_steps, signals_of
+from stream_reduct.monitor.wording import describe
 
 IMPORTANT = 0.2
 """An attribute matters if it has this share of the top one's significance."""
@@ -46,9 +39,9 @@ class InputDrift:
         self._numeric, self._lasting_rows = config.numeric, lasting_rows(config.window)
         self._sums, self._rows = np.zeros((len(config.attributes), SUMS)), 0
 
-    def add(self, block: Block, hashes: Hashes, clock: Clock) -> bool:
+    def add(self, columns: HashedColumns, clock: Clock) -> bool:
         """Take in rows that have the config's columns. Returns whether a period ended."""
-        rows = len(block)
+        rows = columns.cells.shape[1]
         if not self._thinning.admits(rows):
             return False
         if rows >= PERIOD:
@@ -57,9 +50,7 @@ class InputDrift:
             ends = [rows]
         for end in ends:
             start = max(end - PERIOD, 0)
-            cells = np.ascontiguousarray(block.cells[:-1, start:end])
-            numbers = np.ascontiguousarray(block.numbers[:, start:end])
-            add_to_sums(cells, hashes.hashes, hashes.starts, numbers, self._sums)
+            add_to_sums(*columns, start, end, self._sums)
             self._rows += end - start
             if self._rows < PERIOD:
                 return False

@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_reduct.core.kernel import Codes, Numbers, kernel
+from stream_reduct.monitor.signals import angle
 
 _BINS = 20
 """A number is grouped into at most this many intervals."""
 _MAX_GROUPS = 4096
 _MAX_COMBINATIONS = 32_768
-
-Groups = NDArray[np.uint32]
 
 
 @kernel
@@ -43,7 +42,7 @@ def subtract_predictions(
 
 
 @kernel
-def _fold(codes: Groups) -> int:
+def _fold(codes: Codes) -> int:
     """Bring category codes into a small range, and return its size."""
     highest = np.uint32(0)
     for row in range(len(codes)):
@@ -53,7 +52,7 @@ def _fold(codes: Groups) -> int:
 
 
 @kernel
-def _bin(codes: Groups, known: int) -> int:
+def _bin(codes: Codes, known: int) -> int:
     """Join neighbouring codes into intervals. Missing stays apart, as 0.
 
     The intervals at the ends hold fewer rows, since that is where rare labels tend to lie.
@@ -67,7 +66,7 @@ def _bin(codes: Groups, known: int) -> int:
     bins, below, present = np.zeros(size, np.uint32), 0, known - counts[0]
     for code in range(1, size):
         quantile = (below + counts[code] / 2) / (present + 1)
-        bins[code] = 1 + int(_BINS * math.acos(1 - 2 * quantile) / math.pi)
+        bins[code] = 1 + int(_BINS * angle(quantile) / math.pi)
         below += counts[code]
     for row in range(len(codes)):
         codes[row] = bins[codes[row]]
@@ -75,7 +74,7 @@ def _bin(codes: Groups, known: int) -> int:
 
 
 @kernel
-def _combine(groups: Groups, size: int, others: Groups, other_size: int) -> int:
+def _combine(groups: Codes, size: int, others: Codes, other_size: int) -> int:
     """Split `groups` by `others` in place, and return how many groups there are."""
     numbers, count = np.zeros((size, other_size), np.uint16), 0
     for row in range(len(groups)):
@@ -87,24 +86,25 @@ def _combine(groups: Groups, size: int, others: Groups, other_size: int) -> int:
 
 
 @kernel
-def _subtract_means(groups: Groups, size: int, residuals: Numbers, known: int) -> None:
+def _subtract_means(groups: Codes, size: int, residuals: Numbers, known: int) -> None:
     """Subtract each group's mean, shrunken as in a random-effects analysis of variance.
 
     So a grouping that explains no more than chance would is left out.
     """
     counts, sums = np.zeros(size), np.zeros((len(residuals), size))
-    for row in range(known):
-        counts[groups[row]] += 1
+    total = between = 0.0
+    for target in range(len(residuals)):
+        own_sums, own_residuals = sums[target], residuals[target]
+        counts[:] = 0  # Counting again in the same pass costs less than a pass of its own.
+        for row in range(known):
+            counts[groups[row]] += 1
+            own_sums[groups[row]] += own_residuals[row]
+            total += own_residuals[row] ** 2
+        for group in range(size):
+            between += own_sums[group] ** 2 / max(counts[group], 1)
     used = np.count_nonzero(counts)
     if not 1 < used < known:
         return
-    total = between = 0.0
-    for target in range(len(residuals)):
-        for row in range(known):
-            sums[target, groups[row]] += residuals[target, row]
-            total += residuals[target, row] ** 2
-        for group in range(size):
-            between += sums[target, group] ** 2 / max(counts[group], 1)
     noise = max(total - between, 0) / (known - used)
     signal = (between - used * noise) / known
     if signal <= 0:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.block import Block
 from stream_reduct.core.kernel import Codes, Numbers, inlined, kernel
-from stream_reduct.monitor.signals import Hashes
+from stream_reduct.monitor.hashing import HashedColumns, Hashes, Starts
 
 _SILENT_ROWS = 100
 _EXPECTED_VALUES = 50
@@ -31,10 +30,9 @@ class Presence:
         self.names = list(names)
         self._counts = np.zeros((len(names), 5), np.int64)
 
-    def add(self, block: Block, hashes: Hashes) -> bool:
+    def add(self, columns: HashedColumns) -> bool:
         """Count a block's rows. Returns whether a column's status changed."""
-        cells, numbers = np.ascontiguousarray(block.cells), np.ascontiguousarray(block.numbers)
-        return _count(cells, hashes.hashes, hashes.starts, numbers, self._counts)
+        return _count(*columns, self._counts)
 
     def columns(self, *statuses: int) -> dict[str, int]:
         """Those in one of these states, each with the rows for which it has been silent."""
@@ -98,37 +96,37 @@ def _status(line: NDArray[np.int64]) -> int:
 
 @kernel
 def _count(
-    cells: Codes,
-    hashes: NDArray[np.uint32],
-    starts: NDArray[np.int64],
-    numbers: Numbers,
-    counts: NDArray[np.int64],
+    cells: Codes, numbers: Numbers, hashes: Hashes, starts: Starts, counts: NDArray[np.int64]
 ) -> bool:
-    rows = cells.shape[1]
-    changed, has_value = False, np.empty(rows, np.bool_)
+    rows, changed = cells.shape[1], False
     for column in range(len(counts)):
-        if column < len(cells):
-            own, codes = hashes[starts[column] :], cells[column]
+        present = last = 0  # `last` counts the rows up to the last value.
+        if column >= len(cells):
             for row in range(rows):
-                has_value[row] = own[codes[row]] != 0
+                has_value = not np.isnan(numbers[column - len(cells), row])
+                present, last = present + has_value, max(last, has_value * (row + 1))
+        elif _lists_no_missing(hashes, starts[column], starts[column + 1], rows):
+            present = last = rows
         else:
-            values = numbers[column - len(cells)]
+            first = np.uint64(starts[column])
             for row in range(rows):
-                has_value[row] = not np.isnan(values[row])
-        line, present = counts[column], 0
-        for row in range(rows):
-            present += has_value[row]
+                has_value = hashes[first + cells[column, row]] != 0
+                present, last = present + has_value, max(last, has_value * (row + 1))
+        line = counts[column]
         line[_ROWS] += rows
         line[_VALUES] += present
-        if present:
-            if line[_SILENT] <= _LONGEST_PAUSE:
-                line[_LONGEST_SILENCE] = max(line[_LONGEST_SILENCE], line[_SILENT])
-            line[_SILENT] = 0
-            while not has_value[-1 - line[_SILENT]]:
-                line[_SILENT] += 1
-        else:
-            line[_SILENT] += rows
+        if present and line[_SILENT] <= _LONGEST_PAUSE:
+            line[_LONGEST_SILENCE] = max(line[_LONGEST_SILENCE], line[_SILENT])
+        line[_SILENT] = rows - last + (0 if present else line[_SILENT])
         status = _status(line)
         changed |= status != line[_STATUS]
         line[_STATUS] = status
     return changed
+
+
+@inlined
+def _lists_no_missing(hashes: Hashes, start: int, stop: int, rows: int) -> bool:
+    """Whether a column's texts show, sooner than its rows would, that no row lacks a value."""
+    while start < stop <= start + rows and hashes[start]:
+        start += 1
+    return start == stop

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stream_reduct.core.kernel import Codes, Numbers, Slots, kernel
 from stream_reduct.core.storage.rows import Rows
@@ -51,24 +52,18 @@ def explained(loss: float, baseline: float) -> float:
 
 
 def scores(
-    rows: Rows, reduct: Sequence[int], earlier: Slots, periods: Sequence[Slots], numeric: bool
+    rows: Rows, reduct: Sequence[int], slots: Slots, known: int, period: int, numeric: bool
 ) -> list[Score]:
-    """Learn from the `earlier` rows, and score each of some equally long periods."""
-    slots, known, length = np.concatenate([earlier, *periods]), len(earlier), len(periods[0])
-    labels = rows.labels[slots]
+    """Learn from the first `known` slots, and score each `period` of the others."""
+    labels = rows.labels.take(slots)
     targets = _measurements(rows, labels, known) if numeric else _indicators(labels, known)
-    means = targets[:, :known].mean(axis=1)
-    targets -= means[:, None]
-    earlier_variance = float(np.square(targets[:, :known]).sum()) / known
     ordered = [rows.attributes[each].cuts is not None or each in rows.raw for each in reduct]
-    residuals = targets.copy()
-    subtract_predictions(_codes(rows, slots, reduct), np.array(ordered, np.bool_), residuals, known)
-    # A class's predicted share lies between 0 and 1.
-    lowest, highest = (means - np.inf, means + np.inf) if numeric else (-means, 1 - means)
-    predictions = np.clip(targets - residuals, lowest[:, None], highest[:, None])
-    results, usual = [], float(means[0])
-    for start in range(known, len(slots), length):
-        *measures, mean, predicted = _measure(targets, predictions, start, start + length)
+    predictions, usual, earlier_variance = _predict(
+        _codes(rows, slots, reduct), np.array(ordered, np.bool_), targets, known, numeric
+    )
+    results = []
+    for start in range(known, len(slots), period):
+        *measures, mean, predicted = _measure(targets, predictions, start, start + period)
         results.append(
             Score._make([*measures, earlier_variance, usual, usual + mean, usual + predicted])
         )
@@ -96,9 +91,34 @@ def _measurements(rows: Rows, labels: Codes, known: int) -> Numbers:
 def _indicators(labels: Codes, known: int) -> Numbers:
     """For each label, the commonest first, which rows have it. Of two labels, one says it all."""
     counts = np.bincount(labels[:known], minlength=int(labels.max()) + 1)
-    ranks = np.argsort(np.argsort(-counts, kind="stable")) % _MAX_TARGETS
+    ranks = (-counts).argsort(kind="stable").argsort() % _MAX_TARGETS
     present = min(int(np.count_nonzero(counts)), _MAX_TARGETS)
-    return np.array(ranks[labels] == np.arange(present if present > 2 else 1)[:, None], np.float64)
+    return np.eye(present if present > 2 else 1, _MAX_TARGETS).take(ranks, 1).take(labels, 1)
+
+
+@kernel
+def _predict(
+    codes: Codes, ordered: NDArray[np.bool_], targets: Numbers, known: int, numeric: bool
+) -> tuple[Numbers, float, float]:
+    """Take the known rows' average from `targets`, and predict what is left of the later rows.
+
+    Also returns that average of the first target, and the known rows' variance.
+    """
+    means, squares = np.empty(len(targets)), 0.0
+    for line in range(len(targets)):
+        mean = means[line] = targets[line, :known].sum() / known
+        for row in range(targets.shape[1]):
+            targets[line, row] -= mean
+            squares += targets[line, row] ** 2 if row < known else 0
+    predictions = targets.copy()
+    subtract_predictions(codes, ordered, predictions, known)
+    for line in range(len(targets)):
+        # A class's predicted share lies between 0 and 1.
+        lowest, highest = (-np.inf, np.inf) if numeric else (-means[line], 1 - means[line])
+        for row in range(known, targets.shape[1]):
+            prediction = targets[line, row] - predictions[line, row]
+            predictions[line, row] = min(max(prediction, lowest), highest)
+    return predictions, means[0], squares / known
 
 
 @kernel

@@ -56,7 +56,7 @@ class SegmentMonitor:
             return
         diagnosis = self._diagnosis = self._diagnosis or Diagnosis(self._table.config)
         self._clock.advance(block, seen)
-        if diagnosis.inputs.add(*self._table.prepared(block), self._clock):
+        if diagnosis.inputs.add(self._table.hasher.columns_of(block), self._clock):
             diagnosis.weigh(self._significance)
             self._checked = True
 

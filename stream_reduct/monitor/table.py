@@ -10,11 +10,11 @@ from stream_reduct.config.table import TableConfig
 from stream_reduct.core.block import Action, Block
 from stream_reduct.monitor.clock import Clock
 from stream_reduct.monitor.data_quality import DataQuality
+from stream_reduct.monitor.hashing import Hasher
 from stream_reduct.monitor.incidents import Incidents
 from stream_reduct.monitor.input_drift import InputDrift
 from stream_reduct.monitor.notices import Notice
 from stream_reduct.monitor.segment import SegmentMonitor
-from stream_reduct.monitor.signals import Hashes, hash_texts
 
 _MANY_SEGMENTS = 20
 """Among so many, an input that shifts in the whole stream is one incident and not one for each."""
@@ -30,11 +30,11 @@ class TableMonitor:
 
     def __init__(self, name: str, config: TableConfig) -> None:
         self.name, self.config, self.incidents = name, config, Incidents(name)
-        self._columns = config.categorical, config.numeric
+        self.hasher = Hasher(config)
         self._segments: dict[str, SegmentMonitor] = {}
         self._quality = DataQuality(config)
         self._inputs = InputDrift(config) if config.segment else None
-        self._clock, self._hashes = Clock(), hash_texts([])
+        self._clock = Clock()
         self._checked = False
 
     @property
@@ -50,24 +50,18 @@ class TableMonitor:
     def forget(self, segment: str) -> None:
         self._segments.pop(segment, None)
 
-    def prepared(self, block: Block) -> tuple[Block, Hashes]:
-        """The block with the config's columns, and the hashes of its texts."""
-        block = block.with_columns(*self._columns)
-        if block.categories is not self._hashes.texts:
-            self._hashes = hash_texts(block.categories)
-        return block, self._hashes
-
     def add_block(self, block: Block) -> None:
         """Take in a block before it is split among the segments."""
-        before, seen = self._clock.position(), self._clock.seen + len(block)
-        rows = block
+        count, rows = len(block), block
+        self._quality.add_objects(block, self._clock.position())
         if block.actions is not None and block.actions.any():
             rows = block.take(np.flatnonzero(block.actions == Action.PUT))
-        self._clock.advance(rows, seen)
-        rows, hashes = self.prepared(rows)
-        self._quality.add(block, rows, hashes, before)
-        if self._inputs and len(rows):
-            self._checked |= self._inputs.add(rows, hashes, self._clock)
+        self._clock.advance(rows, self._clock.seen + count)
+        if len(rows):
+            columns = self.hasher.columns_of(rows)
+            self._quality.add_rows(columns)
+            if self._inputs:
+                self._checked |= self._inputs.add(columns, self._clock)
 
     def add_losses(self, late: int = 0, expired: int = 0) -> None:
         """Count rows of the last block that were too late, and what gave up waiting during it."""
@@ -103,7 +97,7 @@ class TableMonitor:
         self.incidents.resume(last_number, standing)
 
     def reconfigure(self, config: TableConfig) -> None:
-        self.config, self._columns = config, (config.categorical, config.numeric)
+        self.config, self.hasher = config, Hasher(config)
         for part in (self._quality, self._inputs, *self._segments.values()):
             if part is not None:
                 part.reconfigure(config)

@@ -5,10 +5,11 @@ import pytest
 
 from stream_reduct.monitor.chart import Chart
 from stream_reduct.monitor.clock import Position
+from stream_reduct.monitor.hashing import hash_texts
 from stream_reduct.monitor.history import MAX_POINTS, extended
 from stream_reduct.monitor.model import subtract_predictions
 from stream_reduct.monitor.notices import FitPoint
-from stream_reduct.monitor.signals import SUMS, add_to_sums, hash_texts, signals_of
+from stream_reduct.monitor.signals import SUMS, add_to_sums, signals_of
 from tests.reference import monitoring as plain
 
 
@@ -16,7 +17,7 @@ def signals(cells=(), texts=(), numbers=()):
     """Of one column."""
     rows, sums, hashes = len(cells) or len(numbers), np.zeros((1, SUMS)), hash_texts([list(texts)])
     cells, numbers = np.array(cells, np.uint32), np.array(numbers, np.float64)
-    add_to_sums(cells.reshape(-1, rows), *hashes[1:], numbers.reshape(-1, rows), sums)
+    add_to_sums(cells.reshape(-1, rows), numbers.reshape(-1, rows), *hashes, 0, rows, sums)
     return signals_of(sums, rows)[0][0]
 
 
