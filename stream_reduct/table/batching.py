@@ -35,8 +35,8 @@ class Piece(NamedTuple):
 class Batcher:
     """Cuts merged rows into micro-batches.
 
-    With `batch`, they end at its multiples. Without it, one holds at most a quarter of the window,
-    and a tenth of the rows so far, so that no change passes unseen.
+    With `batch`, they end at its multiples. Without it, one gives a segment at most a quarter of
+    the window and a tenth of the table's rows so far, so that no change passes unseen.
     """
 
     def __init__(self) -> None:
@@ -87,16 +87,17 @@ def _bounded_ends(
 ) -> list[int]:
     ends: list[int] = []
     counts = np.full(segments.max() + 1 if len(segments) else 0, batch[_FULLEST_SEGMENT])
-    longest = min(max(_ROWS_PER_SEGMENT * len(counts), MOST_ROWS), _MOST_SEGMENTED_ROWS)
+    for_segments = min(_ROWS_PER_SEGMENT * len(counts), _MOST_SEGMENTED_ROWS)
     for row, time in enumerate(times):
         if not batch[_ROWS] or batch[_FIRST_TIME] == NEVER:
             batch[_FIRST_TIME] = time
         batch[_ROWS] += 1
         counts[segments[row]] += 1
         batch[_FULLEST_SEGMENT] = max(batch[_FULLEST_SEGMENT], counts[segments[row]])
+        for_age = min(max((taken + row) // 10, _YOUNG_TABLE_ROWS), MOST_ROWS)
         if (
-            batch[_FULLEST_SEGMENT] >= most_rows
-            or batch[_ROWS] >= min(max((taken + row) // 10, _YOUNG_TABLE_ROWS), longest)
+            batch[_FULLEST_SEGMENT] >= min(most_rows, for_age)
+            or batch[_ROWS] >= max(for_age, for_segments)
             or time - batch[_FIRST_TIME] >= (span // 4 if batch[_ROWS] >= _FEW_ROWS else span)
         ):
             ends.append(row + 1)
