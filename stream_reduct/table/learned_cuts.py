@@ -20,6 +20,7 @@ LEARNING_ROWS = 100_000
 
 _CHECKED_ROWS = 4096
 _CHECKS_PER_TURNOVER = 8
+_FEW_NEW_ROWS = 64
 _RECENT_ROWS = 256
 _FEW_VALUES, _ENOUGH_VALUES = 32, 4000
 _QUANTILES = np.array([0.01, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 0.99])
@@ -50,14 +51,18 @@ class Scale(Struct):
 class LearnedCuts:
     """The scales of a table's numeric columns that have no declared cuts or range.
 
-    Two checks find that one has stopped fitting. Eight times while the table turns over, a sample
-    of it is compared with the learned quantiles. And every few hundred rows, the newest must still
-    spread over the intervals, which they no longer do right after a change of unit.
+    Two checks find that one has stopped fitting. Two to eight times while the table turns over, a
+    sample of it is compared with the learned quantiles. And every few hundred rows, the newest must
+    still spread over the intervals, which they no longer do right after a change of unit.
     """
 
     def __init__(self, names: Sequence[str], intervals: Sequence[int]) -> None:
         self.names, self._intervals = tuple(names), sorted(intervals)
-        self.scales = {name: _scale_of(np.empty(0), self._intervals) for name in self.names}
+        nothing = np.empty(0)
+        no_cuts = dict.fromkeys(self._intervals, nothing)
+        self.scales = {
+            name: Scale(no_cuts, (0.0, 0.0), nothing, nothing, 0, 0) for name in self.names
+        }
         self._since_sample = self._since_recent = 0
 
     def learn(self, numbers: Numbers) -> None:
@@ -80,7 +85,7 @@ class LearnedCuts:
         misfits: dict[int, Numbers | None] = {}
         if self._since_recent >= _RECENT_ROWS:
             misfits |= self._crowded(np.sort(newest(_RECENT_ROWS)))
-        if self._since_sample * _CHECKS_PER_TURNOVER >= rows > 0:
+        if self._since_sample >= max(rows / _CHECKS_PER_TURNOVER, min(rows / 2, _FEW_NEW_ROWS)) > 0:
             misfits = dict.fromkeys(self._shifted(np.sort(sample(_CHECKED_ROWS)), rows)) | misfits
         numbers = sample(LEARNING_ROWS) if misfits else np.empty((0, 0))
         for column, recent in misfits.items():
@@ -112,7 +117,7 @@ class LearnedCuts:
 
     def _shifted(self, sample: Numbers, rows: int) -> list[int]:
         """The columns that the sample shows to have moved, or to have outgrown their scale."""
-        shifted = []
+        shifted, growing = [], []
         for column, scale in enumerate(self.scales.values()):
             values, below = tally(sample[column])
             if not (known := int(below[-1])):
@@ -122,10 +127,14 @@ class LearnedCuts:
                 sample[column, :known], scale.quantiles, scale.shares, scale.values
             ):
                 shifted.append(column)
-            elif scale.age > rows:
+                continue
+            if 2 * scale.values <= in_table < _ENOUGH_VALUES:
+                growing.append(column)
+            if scale.age > rows:
                 scale.hold = 0
         self._since_sample = 0
-        return shifted
+        # Those that would soon be outgrown go along, so that the rows are coded anew only once.
+        return shifted and shifted + growing
 
 
 def _is_outgrown(scale: Scale, values: float, distinct: int, intervals: int) -> bool:
@@ -133,7 +142,9 @@ def _is_outgrown(scale: Scale, values: float, distinct: int, intervals: int) -> 
     if scale.values < _ENOUGH_VALUES and values >= 4 * scale.values:
         return True
     is_discrete = scale.distinct < min(max(scale.values // 2, _FEW_VALUES), intervals)
-    return is_discrete and distinct >= 1.1 * scale.distinct
+    # While a young table grows, a column of many values is bound to show new ones.
+    growth = min(values, _ENOUGH_VALUES) / scale.values if scale.distinct >= _FEW_VALUES else 1
+    return is_discrete and distinct >= 1.1 * math.sqrt(max(growth, 1)) * scale.distinct
 
 
 def _scale_of(ordered: Numbers, intervals: list[int], recent: Numbers | None = None) -> Scale:

@@ -34,7 +34,7 @@ class Storage:
         hidden: Collection[str],
     ) -> None:
         self._categorical, self._numeric = config.categorical, config.numeric
-        self._label = config.label
+        self._label, self._is_segment = config.label, config.segment is not None
         kinds = config.attributes
         attributes = [
             Attribute(name)
@@ -66,6 +66,8 @@ class Storage:
         block = block.with_columns(self._categorical, self._numeric)
         codes = np.empty((len(self.rows.attributes) + 1, len(block)), np.uint32)
         self.vocabulary.translate(block, codes)
+        if self._is_segment:  # Each of thousands would hold a table of all the block's texts.
+            self.vocabulary.forget_block()
         numbers = np.ascontiguousarray(block.numbers)
         addresses = self.kept.put(self._to_keep(codes, numbers)) if self.keeps_values else NOWHERE
         if self._hidden_categories or self._hidden_numbers:

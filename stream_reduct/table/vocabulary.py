@@ -1,7 +1,9 @@
 """A table's own codes for its categories and labels."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from itertools import accumulate, compress
+from itertools import accumulate, compress, count, islice
+from operator import getitem
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +12,8 @@ from stream_reduct.core.block import Block
 from stream_reduct.core.kernel import Codes, kernel
 
 _UNKNOWN, _WANTED = 0xFFFFFFFF, 0xFFFFFFFE
+_NO_CODES = np.empty(0, np.uint32)
+_FEW_ROWS = 8
 _FIRST_ROWS = 2048
 
 
@@ -19,29 +23,42 @@ class Vocabulary:
     def __init__(self, texts: list[list[str]]) -> None:
         """`texts` has a list for each attribute, empty for a number, and then the label's."""
         self.texts = texts
-        self._columns = np.flatnonzero([bool(column) for column in texts])
-        self._codes = [{text: code for code, text in enumerate(column)} for column in texts]
-        self._categories: list[list[str]] = []
-        """The last block's texts, which `_translation` maps to codes."""
+        self._columns = np.array([at for at, column in enumerate(texts) if column])
+        self._texts = [column for column in texts if column]
+        # Looking up a new text gives it the next code, with no call into Python.
+        self._codes = [
+            defaultdict(count(len(column)).__next__, zip(column, count())) for column in self._texts
+        ]
+        self.forget_block()
 
     def translate(self, block: Block, codes: Codes) -> None:
         """Write the block's cells into their columns of `codes`, as this table's codes."""
-        if len(block) == 1:  # Not worth a translation table.
-            texts = map(list.__getitem__, block.categories, block.cells[:, 0].tolist())
-            codes[self._columns, 0] = list(map(self._code, self._columns.tolist(), texts))
-            return
         if block.categories is not self._categories:
+            if len(block) <= _FEW_ROWS:  # Not worth a translation table.
+                columns = [*range(len(self._codes))] * len(block)
+                found = self._look_up(block.categories, columns, block.cells.T.ravel().tolist())
+                codes[self._columns] = found.reshape(len(block), len(self._codes)).T
+                return
             self._categories = block.categories
             self._starts = np.array([0, *accumulate(map(len, block.categories))])
             self._translation = np.full(self._starts[-1], _UNKNOWN, np.uint32)
-        cells = np.ascontiguousarray(block.cells)
+        cells, starts = np.ascontiguousarray(block.cells), self._starts
         # The first rows bring most texts, so the others are seldom translated twice.
         for rows in sorted({min(_FIRST_ROWS, len(block)), len(block)}):
-            while _translate(cells, rows, self._starts, self._translation, self._columns, codes):
-                self._learn(np.flatnonzero(self._translation == _WANTED))
+            while _translate(cells, rows, starts, self._translation, self._columns, codes):
+                # Only texts that rows really use are looked up, since a block's lists may be long.
+                (wanted,) = (self._translation == _WANTED).nonzero()
+                sources = starts.searchsorted(wanted, "right") - 1
+                places = sources.tolist(), (wanted - starts[sources]).tolist()
+                self._translation[wanted] = self._look_up(block.categories, *places)
+
+    def forget_block(self) -> None:
+        """Free the translation of the last block's texts, which the next block might have used."""
+        self._categories: list[list[str]] = []
+        self._translation = _NO_CODES
 
     def label_codes(self, labels: Iterable[str]) -> Codes:
-        return np.array([self._code(-1, label) for label in labels], np.uint32)
+        return self._noting_new_texts(map(self._codes[-1].__getitem__, labels))
 
     def keeping(self, kept_codes: dict[int, NDArray[np.bool_]]) -> "Vocabulary":
         """The vocabulary after a compaction, which kept only these codes of some columns."""
@@ -51,20 +68,17 @@ class Vocabulary:
         ]
         return Vocabulary(texts)
 
-    def _learn(self, wanted: NDArray[np.intp]) -> None:
-        # Only texts that rows really use are looked up, since a block's lists may be long.
-        sources = self._starts.searchsorted(wanted, "right") - 1
-        places = sources, self._columns[sources], wanted - self._starts[sources]
-        self._translation[wanted] = [
-            self._code(column, self._categories[source][cell])
-            for source, column, cell in zip(*(each.tolist() for each in places), strict=True)
-        ]
+    def _look_up(self, categories: list[list[str]], columns: list[int], cells: list[int]) -> Codes:
+        """The code of each of a block's cells, given with its column."""
+        texts = map(getitem, map(categories.__getitem__, columns), cells)
+        return self._noting_new_texts(map(getitem, map(self._codes.__getitem__, columns), texts))
 
-    def _code(self, column: int, text: str) -> int:
-        texts = self.texts[column]
-        if (code := self._codes[column].setdefault(text, len(texts))) == len(texts):
-            texts.append(text)
-        return code
+    def _noting_new_texts(self, lookups: Iterable[int]) -> Codes:
+        found = np.fromiter(lookups, np.uint32)
+        for texts, codes in zip(self._texts, self._codes, strict=True):
+            if new := len(codes) - len(texts):
+                texts += [*islice(reversed(codes), new)][::-1]
+        return found
 
 
 @kernel

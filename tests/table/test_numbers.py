@@ -1,5 +1,7 @@
 """Numbers whose cuts are learned, and tables that change in place."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 import pytest
@@ -62,6 +64,17 @@ def test_cuts_rest_while_they_fit_and_follow_when_they_do_not(method):
     assert all(cuts["b"] == history[12]["b"] for cuts in history[12:])
     assert history[19]["a"] == history[12]["a"]
     assert np.median(history[-1]["a"]) == pytest.approx(550, abs=2)
+
+
+def test_a_young_table_learns_its_cuts_anew_only_a_few_times():
+    random, config = np.random.default_rng(0), TableConfig("y", NUMBERS, "robust")
+    columns = {name: random.lognormal(3.5, 1.2, 4000).round() for name in NUMBERS}
+    whole, pipeline = block(config, columns | {"y": columns["a"] > 30}), Pipeline("t", config)
+    history = []
+    for start in range(0, len(whole), 10):
+        pipeline.add_block(whole.take(slice(start, start + 10)))
+        history.append(cuts_of(pipeline))
+    assert 4 <= sum(before != after for before, after in pairwise(history)) <= 8
 
 
 def test_a_rare_value_of_a_column_that_was_constant_gets_its_own_interval():

@@ -1,5 +1,7 @@
 """Tables that run for ever: limits, and segments that come and go."""
 
+import tracemalloc
+
 import pytest
 from msgspec.structs import replace
 
@@ -83,3 +85,18 @@ def test_a_truncation_empties_every_segment_but_for_the_rows_after_it():
     feed(pipeline, PAIR * 2, ids=["e", "", "a", "c"], segments="yyxx", actions=actions)
     assert rows_by_table(pipeline) == {"t/x": 1}
     assert summary_of(pipeline).waiting == 1
+
+
+def test_a_segment_holds_nothing_that_grows_with_the_whole_blocks_texts():
+    def bytes_held(unused_texts):
+        segments = [str(row % 100) for row in range(2000)]
+        block = block_of([(row, "n") for row in range(2000)], segments=segments)
+        block.categories[0] += map(str, range(-unused_texts, 0))
+        pipeline = pipeline_of(1, segment="region")
+        tracemalloc.start()
+        pipeline.add_block(block)
+        held, _ = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return held
+
+    assert bytes_held(50_000) < 2 * bytes_held(0) + 1_000_000
