@@ -27,6 +27,7 @@ from stream_reduct.table.window_buffer import (
     slots_of,
 )
 
+_COME_AND_GO = np.array([1, -1], np.int32)
 _LEAST_CHURN = 16_384
 """Fewer departures than this are not worth a compaction's fixed cost."""
 
@@ -103,12 +104,19 @@ class Contents:
             self._churn += entries.shape[1]
             self.storage.release(entries[ADDRESS])
 
-    def note(self, staged: Entries, messages: int, late: int) -> None:
-        """Count the table's input: its staged rows, of which some are late, among its messages."""
-        self.seen += messages
-        self.late += late
-        if staged.shape[1]:
-            self.unlabelled += int(np.count_nonzero(self.rows.labels[staged[SLOT]] == NO_LABEL))
+    def count_input(self, staged: Entries, messages: int) -> None:
+        """Count staged rows as seen, with so many deletions and labels."""
+        labels = self.rows.labels.take(staged[SLOT])
+        self.seen += len(labels) + messages
+        self.unlabelled += len(labels) - int(np.count_nonzero(labels))
+
+    def without_late(self, part: Part, is_late: NDArray[np.bool_]) -> Part:
+        """Count the staged rows that came too late, and drop them."""
+        self.late += int(np.count_nonzero(is_late))
+        if part.edits:  # Edits already leave them out.
+            return part
+        self.discard(part.staged[:, is_late])
+        return part._replace(staged=part.staged[:, ~is_late])
 
     def turn_over(self, part: Part, watermark: Watermark, follower: Follower | None) -> None:
         """Apply the edits, let staged rows in, and expire what is too old."""
@@ -125,16 +133,17 @@ class Contents:
         self.expired += expired.unanswered.shape[1]
         self.late += expired.misdated.shape[1]
         for entries in expired:
-            self.discard(entries)
+            if entries.size:
+                self.discard(entries)
+                left.append(entries)
 
-        moves = (arrivals, *left, *expired)
-        slots = np.concatenate([entries[SLOT] for entries in moves], dtype=np.int32)
-        deltas = np.ones(len(slots), np.int32)
-        deltas[arrivals.shape[1] :] = -1
+        slots = np.concatenate([entries[SLOT] for entries in (arrivals, *left)], dtype=np.int32)
+        came, went = arrivals.shape[1], len(slots) - arrivals.shape[1]
+        deltas = _COME_AND_GO.repeat((came, went))
         self.rows.count(slots, deltas)
         if follower:
             follower.count(slots, deltas)
-        self._maintain(max(arrivals.shape[1], len(slots) - arrivals.shape[1]))
+        self._maintain(max(came, went))
 
     def show(self, method: str, hidden: dict[str, int]) -> None:
         """Code the rows for this method, with only these attributes still hidden."""
@@ -227,10 +236,8 @@ class Contents:
     def _admit(self, arrivals: Entries) -> Entries:
         """Put rows into the window, and give those that it took."""
         waits = None
-        if (
-            not self._traits.uses_unlabelled
-            and not (labels := self.rows.labels[arrivals[SLOT]]).all()
-        ):
+        labels = self.rows.labels.take(arrivals[SLOT])
+        if not self._traits.uses_unlabelled and np.count_nonzero(labels) < len(labels):
             if self._config.keyed:
                 waits = labels == NO_LABEL
             else:  # With no id, no label can follow.

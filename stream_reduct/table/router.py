@@ -20,6 +20,8 @@ from stream_reduct.table.watermark import Watermark, WatermarkTracker
 from stream_reduct.table.window import Window
 from stream_reduct.table.window_buffer import SEQUENCE
 
+_NO_WATERMARK = Watermark()
+
 Followers = Callable[[str, Contents], Follower | None]
 """Gives whoever follows the contents of the table with this name."""
 
@@ -57,7 +59,7 @@ class Router:
         self.taken = self.rejected = self.labels_expired = self._last_number = 0
         """`taken` counts the rows of all blocks, and so is the next sequence number."""
         self._tracker = WatermarkTracker(config) if config.timed else None
-        self._now = Watermark().now
+        self._now = _NO_WATERMARK.now
         if config.segment is None:
             self._register(Segment(1, name, Contents(config)))
 
@@ -79,7 +81,7 @@ class Router:
             block = filled(block, ids, self.upserts, contents)
         puts = np.arange(len(block)) if block.actions is None else _with(block, Action.PUT)
         routes = self._routes(block, puts)
-        if limited:
+        if limited and block.segments is not None:
             limits.check_segments(self.config, len(self.segments) + self._count_new(routes))
         parts = self._stage(block, routes)
         crowded = limited and self._check_sizes(block, parts)
@@ -90,7 +92,7 @@ class Router:
             self._register(segment)
         first, self.taken = self.taken, self.taken + len(block)
         self.rejected += block.rejected
-        late, watermark = np.zeros(len(block), np.bool_), Watermark()
+        late, watermark = np.zeros(len(block), np.bool_), _NO_WATERMARK
         if self._tracker:
             late[puts] = self._tracker.advance(block, puts)
             watermark = self._tracker.watermark(self.taken)
@@ -101,12 +103,17 @@ class Router:
         for number, edit in edits.items():
             segment = self._by_number[number]
             parts[segment] = parts.get(segment, Part())._replace(edits=edit)
+        too_late = int(np.count_nonzero(late))
         for segment, part in parts.items():
-            parts[segment] = self._counted(segment.contents, part, late, first)
-        late_rows, expired = self._turn_over(parts, watermark, followers)
+            messages = part.edits.messages if part.edits and self.config.segment else 0
+            segment.contents.count_input(part.staged, messages)
+            if too_late:
+                is_late = late[part.staged[SEQUENCE] - first]
+                parts[segment] = segment.contents.without_late(part, is_late)
+        misdated, expired = self._turn_over(parts, watermark, followers)
         for segment in parts if crowded else ():
             segment.contents.compact()
-        return Losses(late_rows + int(np.count_nonzero(late)), expired)
+        return Losses(too_late + misdated, expired)
 
     def reconfigure(self, config: TableConfig, *, hide_added: bool = True) -> None:
         """Go on under a config that differs only as `changes.py` allows."""
@@ -117,7 +124,7 @@ class Router:
         if self._tracker and tracker and config.time == old.time:
             self._tracker.load(tracker.state())
         else:
-            self._now = Watermark().now
+            self._now = _NO_WATERMARK.now
         for segment in self.segments.values():
             segment.contents.reconfigure(config, self.taken if hide_added else None)
         parts = dict.fromkeys(self.segments.values(), Part())
@@ -171,7 +178,7 @@ class Router:
         return routes
 
     def _stage(self, block: Block, routes: dict[Segment, Positions]) -> dict[Segment, Part]:
-        if any(len(rows) < len(block) for rows in routes.values()):
+        if routes and min(map(len, routes.values())) < len(block):
             block = replace(block, ids=None).take(np.concatenate(list(routes.values())))
         parts, start = {}, 0
         for segment, rows in routes.items():
@@ -223,17 +230,6 @@ class Router:
             number: edits.get(number, Edits())._replace(removed=contents.window.entries()[SEQUENCE])
             for number, _, contents in self.segments.values()
         }
-
-    def _counted(self, contents: Contents, part: Part, late: NDArray[np.bool_], first: int) -> Part:
-        """Count a segment's part of the input, and give it without the late rows."""
-        staged, messages = part.staged, part.edits.messages if part.edits else 0
-        is_late = late[staged[SEQUENCE] - first]
-        late_rows = int(np.count_nonzero(is_late))
-        contents.note(staged, staged.shape[1] + (messages if self.config.segment else 0), late_rows)
-        if part.edits or not late_rows:  # Edits already leave them out.
-            return part
-        contents.discard(staged[:, is_late])
-        return part._replace(staged=staged[:, ~is_late])
 
     def _turn_over(
         self, parts: dict[Segment, Part], watermark: Watermark, followers: Followers

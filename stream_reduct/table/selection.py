@@ -85,7 +85,7 @@ class Selection:
         self.method.update_reduct(contents.newest, contents.seen)
         if self.config.method == AUTO and isinstance(self._method, ExactMethod):
             state.verdict, exact = auto.judge(self._method, state.verdict), contents.method
-            if self.choice.method != exact:
+            if state.verdict.memorised:
                 self._start_from_announced(exact)
                 self._method.update_reduct(contents.newest, contents.seen)
 

@@ -72,7 +72,7 @@ class Table:
 
     def preview(self, block: Block | None, slots: Slots) -> None:
         contents, rows = self.contents, self._selection.method.rows
-        labelled = slots[rows.labels[slots] != NO_LABEL]
+        labelled = slots[rows.labels.take(slots) != NO_LABEL]
         self._arrived += len(labelled)
         if self._monitored and block is not None:
             self.monitor.add_rows(block, contents.seen)

@@ -135,6 +135,8 @@ class Upserts:
 
     def expire_labels(self, wait: Span, watermark: Watermark) -> int:
         """Give up on the labels that have waited too long for their row, and count them."""
+        if not len(self.early):
+            return 0
         if isinstance(wait, str) and watermark.now != NEVER:
             self.early.date(watermark.now)
         return int(expire(self.early, [wait], watermark).shape[1])
