@@ -4,7 +4,6 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 from typer import Option
 
 from stream_reduct.commands.options import ConfigPath, Json, TableName, choose_table
@@ -26,6 +25,7 @@ def dead_letters(
     as_json: Json = False,
 ) -> None:
     """List the messages that could not be used, with their reasons."""
+    from stream_reduct.commands import render
     from stream_reduct.config.file import load_config
     from stream_reduct.kafka.dead_letters import read_dead_letters
 
@@ -34,7 +34,7 @@ def dead_letters(
     letters = (letter for letter in read_dead_letters(config.kafka) if letter.table in names)
     if as_json:
         for letter in deque(letters, last) if last else letters:
-            print(msgspec.json.encode(letter).decode())
+            render.show_json(letter)
     else:
         _show(letters, last or LISTED)
 

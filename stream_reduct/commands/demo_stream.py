@@ -29,6 +29,13 @@ _COLUMNS = {
     "co_signer": ["no", "yes"],
 }
 
+DESCRIPTION = (
+    f"{ROWS:,} made-up loans with {len(_COLUMNS)} attributes; {WRONG_LABELS:.0%} of the labels are "
+    f"wrong. A faulty release will lose half of the incomes in rows {OUTAGE_ROWS.start:,} to "
+    f"{OUTAGE_ROWS.stop:,}, and at row {DRIFT_ROW:,} interest rates will jump, which changes who "
+    "defaults. Here is what stream-reduct finds without being told:"
+)
+
 
 def loans(seed: int) -> pl.DataFrame:
     """The same seed gives the same loans. The label is the last column."""

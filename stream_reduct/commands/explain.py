@@ -39,7 +39,7 @@ class ExplainFlags:
         return bool(self.rules or self.max_rules or self.why)
 
     def checked(self, config: TableConfig) -> Self:
-        """The flags with attributes spelt as the table does. Raises InputError, before any work."""
+        """The flags, with attributes spelt as in the config. Raises InputError if one is wrong."""
         from stream_reduct.schema.infer import find_column
 
         count = self.max_rules
@@ -90,14 +90,14 @@ def _findings(
     for attribute in flags.why or ():
         findings += pipeline.proofs(attribute)
         findings += [
-            _testing(found, attribute)
+            _rules_testing(found, attribute)
             for found in all_rules
             if attribute in inexact.get(found.table, ())
         ]
     return findings
 
 
-def _testing(found: Rules, attribute: str) -> RulesTesting:
+def _rules_testing(found: Rules, attribute: str) -> RulesTesting:
     rules = [
         rule
         for rule in found.rules

@@ -2,9 +2,8 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import msgspec
 from msgspec.structs import replace
 from typer import Argument, Option
 
@@ -24,7 +23,7 @@ from stream_reduct.errors import InputError
 if TYPE_CHECKING:
     import polars as pl
 
-    from stream_reduct.config.servers import KafkaConfig
+    from stream_reduct.config.kafka import KafkaConfig
     from stream_reduct.schema.hints import Hints
 
 DEFAULT_WINDOW = 100_000
@@ -40,7 +39,8 @@ def init(
         str | None, Option(metavar="NAME", help="The input topic. Without FILE, it is sampled.")
     ] = None,
     brokers: Annotated[
-        str | None, Option(metavar="HOST:PORT", envvar="STREAM_REDUCT_BROKERS", help="Kafka.")
+        str | None,
+        Option(metavar="HOST:PORT", envvar="STREAM_REDUCT_BROKERS", help="Kafka's address."),
     ] = None,
     schema_registry: Annotated[
         str | None, Option(metavar="URL", help="The registry of Avro, Protobuf or JSON schemas.")
@@ -66,14 +66,15 @@ def init(
 ) -> None:
     """Write a commented config from a sample of a file or a topic."""
     from stream_reduct.commands import inputs, render, settings
+    from stream_reduct.commands.kafka_flags import kafka_config, parse_kafka_flags
     from stream_reduct.commands.outputs import check_output, write_output
-    from stream_reduct.config.servers import TOPIC_PATTERN, parse_kafka_flags
+    from stream_reduct.config.kafka import TOPIC_PATTERN
     from stream_reduct.config.write import config_text
 
     check_output(output, force, file, table.config, as_json=as_json)
     registry_flags = [f"schema_registry={schema_registry}"] if schema_registry else []
     section = parse_kafka_flags([*(kafka_flags or ()), *registry_flags])
-    kafka = _kafka_config(table.config, section, brokers)
+    kafka = kafka_config(table.config, section, brokers)
     if topic is not None and not re.match(TOPIC_PATTERN, topic):
         raise InputError(f"--topic takes letters, digits, '.', '_' and '-', not {topic!r}")
     if file is not None:
@@ -102,11 +103,11 @@ def init(
     method = config.method
     if method == AUTO:
         with render.progress("Trying the sample", None):
-            method, reason = _try_method(sample, config)
+            method, reason = _chosen_method(sample, config)
         if reason:
             remarks.append(f"On the sample, auto uses {method}: {reason}.")
     if cuts is not None:
-        config = _with_cuts(sample, config, method, cuts)
+        config = _with_declared_cuts(sample, config, method, cuts)
         remarks.append("The cuts are declared, so they stay as they are when the numbers move.")
     settings.warn_of_surprises(sample, config, table, stream)
     if table.config is not None:
@@ -118,19 +119,6 @@ def init(
     write_output(output, config_text(name, config, kafka.brokers, comments, section))
     if as_json:
         render.show_json({"type": "config", "table": name, "settings": config, "remarks": remarks})
-
-
-def _kafka_config(path: Path | None, section: dict[str, Any], brokers: str | None) -> "KafkaConfig":
-    """Another config's way to Kafka, or the default one, with the flags in place."""
-    from stream_reduct.config.file import load_config
-    from stream_reduct.config.servers import KafkaConfig
-
-    other = msgspec.to_builtins(load_config(path).kafka) if path else {}
-    try:
-        kafka = msgspec.convert(other | section, KafkaConfig)
-    except msgspec.ValidationError as error:
-        raise InputError(f"--kafka does not fit {path}: {error}") from error
-    return replace(kafka, brokers=brokers or kafka.brokers)
 
 
 def _sample_topic(kafka: "KafkaConfig", topic: str) -> tuple["pl.DataFrame", "Hints"]:
@@ -145,8 +133,8 @@ def _sample_topic(kafka: "KafkaConfig", topic: str) -> tuple["pl.DataFrame", "Hi
     return sample_table(Messages.of(values, keys), registry_settings(kafka))
 
 
-def _try_method(sample: "pl.DataFrame", config: TableConfig) -> tuple[str, str | None]:
-    """The method that `auto` comes to on the sample, and why."""
+def _chosen_method(sample: "pl.DataFrame", config: TableConfig) -> tuple[str, str | None]:
+    """The method that `auto` chooses on the sample, and its reason."""
     from stream_reduct.encoding.encoder import Encoder
     from stream_reduct.table.pipeline import Pipeline
 
@@ -161,7 +149,7 @@ def _try_method(sample: "pl.DataFrame", config: TableConfig) -> tuple[str, str |
     return (largest.method, largest.reason) if largest else (AUTO, None)
 
 
-def _with_cuts(
+def _with_declared_cuts(
     sample: "pl.DataFrame", config: TableConfig, method: str, strategy: CutStrategy
 ) -> TableConfig:
     from stream_reduct.encoding.columns import columns_of, numbers_of

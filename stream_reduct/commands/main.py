@@ -25,17 +25,11 @@ from stream_reduct.commands.watch import watch
 from stream_reduct.commands.worker import worker
 from stream_reduct.errors import InputError, StreamReductError
 
-ON_FILES: list[Callable[..., None]] = [demo, replay, reduce, prepare, init]
-ON_KAFKA: list[Callable[..., None]] = [
-    worker,
-    produce,
-    status,
-    watch,
-    dead_letters,
-    redrive,
-    rebuild,
-    remove,
+COMMANDS: list[Callable[..., None]] = [
+    *(demo, replay, reduce, prepare, init),
+    *(worker, produce, status, watch, dead_letters, redrive, rebuild, remove),
 ]
+"""In the order of the help: those that work on files, then those that need servers."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -79,14 +73,14 @@ def _app() -> typer.Typer:
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
     @app.callback(context_settings={"help_option_names": ["-h", "--help"]})
-    def frame(
+    def stream_reduct(
         version: Annotated[
             bool, typer.Option("--version", callback=_show_version, help="Show the version.")
         ] = False,
     ) -> None:
         """Which few features determine your label, live."""
 
-    for command in ON_FILES + ON_KAFKA:
+    for command in COMMANDS:
         summary = str(command.__doc__).splitlines()[0]
         app.command(short_help=summary)(with_flag_groups(command))
     return app

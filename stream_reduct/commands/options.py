@@ -22,8 +22,9 @@ ConfigPath = Annotated[Path, Option("--config", metavar="CONFIG", help="The TOML
 TableName = Annotated[str | None, Option("--table", metavar="NAME", help="The table's name.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines and nothing else.")]
 BatchSize = Annotated[int | None, Option(min=1, metavar="ROWS", help="Rows in a micro-batch.")]
+Notices = Annotated[bool, Option("--notices", help="With --json: print notices too.")]
 Force = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
-METHOD = Option(metavar="METHOD", help=f"One of {', '.join(get_args(MethodName))}.")
+METHOD = Option(metavar="METHOD", help=f"One of {', '.join(get_args(MethodName))}. Default: auto.")
 
 
 def _column(text: str) -> Any:
@@ -32,7 +33,7 @@ def _column(text: str) -> Any:
 
 @dataclass(frozen=True)
 class TableFlags:
-    """What the columns mean."""
+    """The flags that say what the columns mean, and which method selects among them."""
 
     label: Annotated[str | None, _column("The column to explain. Default: the last.")] = None
     label_type: Annotated[
@@ -41,9 +42,9 @@ class TableFlags:
     table: TableName = None
     method: Annotated[MethodName | None, METHOD] = None
     max_attributes: Annotated[
-        int | None, Option(min=1, metavar="K", help="For robust: the best set of at most K.")
+        int | None, Option(min=1, metavar="K", help="Select the best set of at most K attributes.")
     ] = None
-    id: Annotated[str | None, _column("Rows' ids: a repeated id replaces its row.")] = None
+    id: Annotated[str | None, _column("The column of ids. A repeated id replaces its row.")] = None
     ignore: Annotated[list[str] | None, _column("Leave a column out. Repeatable.")] = None
     numeric: Annotated[list[str] | None, _column("Read a column as numbers. Repeatable.")] = None
     categorical: Annotated[list[str] | None, _column("Read a column as text. Repeatable.")] = None
@@ -55,13 +56,18 @@ class TableFlags:
         ),
     ] = None
     config: Annotated[
-        Path | None, Option("--config", metavar="CONFIG", help="Take the table from this config.")
+        Path | None,
+        Option(
+            "--config",
+            metavar="CONFIG",
+            help="Take the table from this config; for init, only how to reach Kafka.",
+        ),
     ] = None
 
 
 @dataclass(frozen=True)
 class StreamFlags:
-    """Which table a row joins, and how long it stays."""
+    """The flags that say which rows count, in which segment, and for how long."""
 
     where: Annotated[
         list[str] | None,
@@ -71,7 +77,7 @@ class StreamFlags:
         str | None,
         Option(metavar="ROWS|DURATION", help="Keep only the newest rows: 5000, 15m, 12h, 7d."),
     ] = None
-    time: Annotated[str | None, _column("Event times, for a window that is a duration.")] = None
+    time: Annotated[str | None, _column("The column with each row's event time.")] = None
     grace: Annotated[
         str | None, Option(metavar="DURATION", help="How late a row may come and still count.")
     ] = None
@@ -84,7 +90,7 @@ class StreamFlags:
 
 @dataclass(frozen=True)
 class FileFlags:
-    """What a file cannot always say about itself."""
+    """The flags that say how to read a file, where its content leaves that open."""
 
     separator: Annotated[
         str | None, Option(metavar="CHAR", help="What separates cells: a character, tab or space.")
@@ -107,7 +113,7 @@ class FileFlags:
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer each dataclass parameter as its fields, and hand the command the dataclass."""
+    """Let a command take groups of flags as dataclasses, whose fields Typer sees as flags."""
     groups: dict[str, Any] = {}
     flat: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command, eval_str=True).parameters.items():

@@ -46,8 +46,8 @@ def write_output(path: Path, text: str) -> None:
 
 def _replace(path: Path, data: bytes) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        draft.write_bytes(data)
+        temporary = Path(folder, path.name)
+        temporary.write_bytes(data)
         if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+            shutil.copymode(path, temporary)
+        temporary.replace(path)

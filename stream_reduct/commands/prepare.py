@@ -9,11 +9,11 @@ import msgspec
 from typer import Option
 
 from stream_reduct.commands.options import File, FileFlags, Force, Json, TableFlags
-from stream_reduct.config.table import cut_text
+from stream_reduct.config.intervals import cut_text
 from stream_reduct.errors import InputError
 
 if TYPE_CHECKING:
-    from stream_reduct.preparation.frames import Report
+    from stream_reduct.preparation.frames import PreparationReport
 
 CUTS_SHOWN = 8
 
@@ -35,7 +35,7 @@ def prepare(
     from stream_reduct.commands import render
     from stream_reduct.commands.inputs import open_table
     from stream_reduct.commands.outputs import check_output, write_output
-    from stream_reduct.config.servers import KafkaConfig
+    from stream_reduct.config.kafka import KafkaConfig
     from stream_reduct.config.write import config_text
     from stream_reduct.encoding.columns import columns_of
     from stream_reduct.preparation.frames import prepare_columns
@@ -66,7 +66,7 @@ def prepare(
     _warn(prepared.report)
 
 
-def _show(name: str, report: "Report") -> None:
+def _show(name: str, report: "PreparationReport") -> None:
     from stream_reduct.commands import render
 
     cuts, filled = sum(map(len, report.cuts.values())), sum(report.filled.values())
@@ -94,7 +94,7 @@ def _listed(cuts: tuple[float, ...] | None) -> str:
     return ", ".join(map(cut_text, cuts))
 
 
-def _warn(report: "Report") -> None:
+def _warn(report: "PreparationReport") -> None:
     from stream_reduct.commands import render
 
     if report.unlabelled:

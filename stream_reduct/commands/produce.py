@@ -9,7 +9,7 @@ import msgspec
 from typer import Option
 
 from stream_reduct.commands.options import ConfigPath, File, FileFlags, TableName, choose_table
-from stream_reduct.config.table import KAFKA_KEY, Categorical, TableConfig
+from stream_reduct.config.table import KAFKA_KEY, TableConfig
 from stream_reduct.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ def produce(
     reading: FileFlags,
     table_name: TableName = None,
     id: Annotated[
-        str | None, Option(metavar="COL", help="The messages' keys, if they are the table's ids.")
+        str | None,
+        Option(metavar="COL", help="The column of message keys, if the table's id is @key."),
     ] = None,
     labels: Annotated[bool, Option("--labels", help="Send to the table's label topic.")] = False,
     rate: Annotated[
@@ -51,8 +52,9 @@ def produce(
     if topic is None:
         raise InputError(f"table {name!r} has no label_topic")
     id = _id_column(table, id)
-    texts = [field for field, kind in table.attributes.items() if isinstance(kind, Categorical)]
-    with open_file(file, reading, [*texts, *filter(None, [id])]) as source:
+    with open_file(
+        file, reading, [*table.categorical, *filter(None, [id, table.segment])]
+    ) as source:
         if source.hints.format != table.format and not labels:
             raise InputError(
                 f"{file} holds {source.hints.format}, but {name!r} reads {table.format}"
@@ -78,6 +80,7 @@ def produce(
 
 
 def _id_column(table: TableConfig, given: str | None) -> str | None:
+    """The column that gives the messages their keys, if any. `given` is that of `--id`."""
     if not table.keyed or table.id not in (None, KAFKA_KEY):
         if given not in (None, table.id):
             raise InputError(f'--id applies only to a table with id = "{KAFKA_KEY}"')
@@ -91,7 +94,7 @@ def _id_column(table: TableConfig, given: str | None) -> str | None:
 
 
 def _absent(source: "Source", fields: list[str], id: str | None) -> list[str]:
-    """The fields that the file lacks. Refuses the wrong file, since a topic takes nothing back."""
+    """The fields that the file lacks. Raises InputError for all, as no message can be unsent."""
     from stream_reduct.encoding.columns import columns_of
 
     columns = columns_of(source.sample)
@@ -117,7 +120,7 @@ def _key_reader(id: str) -> Callable[[bytes], bytes | None]:
 
 
 def paced(messages: Iterable[Item], rate: int) -> Iterator[Item]:
-    """At `rate` a second."""
+    """The same messages, at no more than `rate` a second."""
     start = time.monotonic()
     for count, message in enumerate(messages):
         if (early := start + count / rate - time.monotonic()) > _SHORTEST_SLEEP:

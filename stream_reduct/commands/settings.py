@@ -58,7 +58,7 @@ def configured(path: Path, table: TableFlags, stream: StreamFlags) -> tuple[str,
 
 
 def check_for_file(config: TableConfig) -> None:
-    """Refuse what only Kafka's messages can give."""
+    """Raises InputError if the config needs Kafka's timestamps or keys, which a file lacks."""
     if config.timed and config.time is None:
         raise InputError("a file has no timestamps to measure a duration by: name them with --time")
     if config.keyed and config.id in (None, KAFKA_KEY):
@@ -68,14 +68,12 @@ def check_for_file(config: TableConfig) -> None:
 def warn_of_surprises(
     sample: pl.DataFrame, config: TableConfig, table: TableFlags, stream: StreamFlags
 ) -> None:
-    """Flags that do nothing, and dates that would be misread as epoch times."""
+    """Warn of flags that do nothing, and of dates that would be misread as epoch times."""
     if table.radius and not config.compares_numbers:
         render.warn("--radius has no effect without --method neighborhood")
     if stream.label_wait and not config.keyed:
         render.warn("--label-wait has no effect without --id")
-    if stream.time and not config.timed:
-        render.warn("--time has no effect without a --window that is a duration")
-    if config.timed and (column := columns_of(sample).get(config.time or "")) is not None:
+    if config.time and (column := columns_of(sample).get(config.time)) is not None:
         times = np.abs(times_of(column, {}))
         if 0 < times.max() < _YEAR_MILLISECONDS:
             render.warn(
@@ -125,7 +123,7 @@ def _conditions(flags: list[str]) -> dict[str, Any]:
 
 
 def _radii(table: TableFlags) -> dict[str, float]:
-    """By column, and under "" for all the others."""
+    """The radii that `--radius` gives, by column. That of all other columns is under ""."""
     radii = {}
     for flag in table.radius or ():
         name, _, share = flag.rpartition("=")

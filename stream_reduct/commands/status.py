@@ -55,7 +55,7 @@ def show_stored(redis: "Client", config: "Config", name: str, as_json: bool) -> 
 def _show_loaded(
     redis: "Client", config: "Config", name: str, explain: ExplainFlags, as_json: bool
 ) -> None:
-    """Worked out here from the stored rows, so that the workers are not held up."""
+    """Show a table from a copy of its stored rows, which holds up no worker."""
     import time
 
     from stream_reduct.commands import render
@@ -105,7 +105,7 @@ def _load(redis: "Client", config: "Config", name: str) -> "Loaded":
 
 
 def _summaries(table: "TableStatus", as_json: bool) -> list["Summary"]:
-    """A line of JSON stands alone, so it holds what is table-wide. A person is told that once."""
+    """The summaries to print. Only in JSON does each repeat what belongs to the whole table."""
     return list(map(table.table_wide.added_to, table.summaries)) if as_json else table.summaries
 
 
@@ -117,8 +117,8 @@ def _show_table_wide(table: "TableStatus", as_json: bool) -> None:
         render.say(f"{table.name}: {_activity(table)}")
         for notice in table.table_wide.notices:
             render.show(notice)
-    told = () if as_json else [notice.message for notice in table.table_wide.notices]
-    warnings = [each for each in table.table_wide.warnings if each not in told]
+    shown = () if as_json else [notice.message for notice in table.table_wide.notices]
+    warnings = [each for each in table.table_wide.warnings if each not in shown]
     for problem in (*warnings, *table.problems):
         render.warn(f"{table.name}: {problem}")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from stream_reduct.commands.options import ConfigPath, Json, TableName
+from stream_reduct.commands.options import ConfigPath, Json, Notices, TableName
 from stream_reduct.errors import InputError
 
 
@@ -14,7 +14,7 @@ def watch(
     table: TableName = None,
     from_start: Annotated[bool, Option("--from-start", help="Begin with past events.")] = False,
     follow: Annotated[bool, Option(help="Wait for more events.")] = True,
-    notices: Annotated[bool, Option("--notices", help="With --json: print notices too.")] = False,
+    notices: Notices = False,
     as_json: Json = False,
 ) -> None:
     """Print change events and notices as they come."""

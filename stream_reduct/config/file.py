@@ -10,14 +10,16 @@ import msgspec
 from msgspec import Meta, field
 from msgspec.structs import replace
 
-from stream_reduct.config.servers import KafkaConfig, RedisConfig
-from stream_reduct.config.table import Categorical, Numeric, Section, TableConfig, faulty_setting
+from stream_reduct.config.kafka import KafkaConfig
+from stream_reduct.config.redis import RedisConfig
+from stream_reduct.config.section import Section, faulty_setting
+from stream_reduct.config.table import Categorical, Numeric, TableConfig
 from stream_reduct.config.web import WebConfig
 from stream_reduct.config.webhooks import WebhookConfig, check_webhooks
 from stream_reduct.config.worker import WorkerConfig
 from stream_reduct.errors import InputError
 
-_PLAINER = {
+_PLAINER_WORDING = {
     r"Object contains unknown field": "there is no setting",
     r"Object missing required field (.*)": r"\1 is missing",
     r"Invalid (?:enum )?value (.*)": r"\1 is not one of the choices",
@@ -27,7 +29,7 @@ _PLAINER = {
 
 
 class Config(Section, frozen=True):
-    """Workers with the same `name` share the work: it is their consumer group and key prefix."""
+    """All settings of a worker. Its `name` is the consumer group and the prefix of Redis keys."""
 
     tables: Annotated[dict[str, TableConfig], Meta(min_length=1)]
     name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,100}\Z")] = "stream-reduct"
@@ -94,7 +96,7 @@ def _checked(settings: object, kind: Any, *place: str) -> Any:
         return msgspec.convert(settings, kind)
     except msgspec.ValidationError as error:
         setting, problem = faulty_setting(error)
-        for wording, plainer in _PLAINER.items():
+        for wording, plainer in _PLAINER_WORDING.items():
             problem = re.sub(wording, plainer, problem)
         where = ", ".join(filter(None, (*place, setting)))
         raise InputError(f"{where}: {problem}" if where else problem) from None

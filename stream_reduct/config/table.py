@@ -2,14 +2,17 @@
 
 import math
 import re
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, ValidationError, field
+from msgspec import Meta, field
 from msgspec.structs import force_setattr
 
+from stream_reduct.config.durations import milliseconds as milliseconds
+from stream_reduct.config.durations import start_milliseconds as start_milliseconds
+from stream_reduct.config.intervals import interval_names as interval_names
+from stream_reduct.config.section import Positive, Section
 from stream_reduct.core.registry import AUTO, traits_of
 from stream_reduct.core.registry import MethodName as MethodName
 from stream_reduct.errors import InputError
@@ -17,7 +20,6 @@ from stream_reduct.errors import InputError
 EnvelopeName = Literal["json", "debezium"]
 LabelType = Literal["categorical", "numeric"]
 Value = str | int | float | bool
-Positive = Annotated[int, Meta(gt=0)]
 Radius = Annotated[float, Meta(ge=0, le=1)]
 Span = Positive | str
 """A number of rows, or a duration such as "90s", "15m", "12h" or "7d"."""
@@ -27,65 +29,6 @@ KAFKA_KEY = "@key"
 
 MAX_ATTRIBUTES = 10_000
 MAX_ROWS = 2_000_000_000  # Class sizes then fit in 32 bits, and pair counts in 64.
-
-_UNIT_MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
-
-
-def milliseconds(duration: str) -> int:
-    """The length of a duration.
-
-    >>> milliseconds("15m")
-    900000
-    """
-    match = re.fullmatch(r"([0-9]{1,9}) ?(ms|s|m|h|d)", duration)
-    if match is None:
-        raise InputError(f"{duration!r} is not a duration such as '90s', '15m', '12h' or '7d'")
-    return int(match[1]) * _UNIT_MILLISECONDS[match[2]]
-
-
-def start_milliseconds(start: str, now: float) -> int:
-    """The epoch milliseconds of a `start` that is a time, or a duration before epoch second `now`.
-
-    >>> start_milliseconds("1970-01-02", 0), start_milliseconds("1m", 100)
-    (86400000, 40000)
-    """
-    try:
-        moment = datetime.fromisoformat(start)
-    except ValueError:
-        try:
-            return int(now * 1000) - milliseconds(start)
-        except InputError:
-            raise InputError(
-                f"start must be 'earliest', 'latest', a time such as '2027-01-31T09:00:00Z' "
-                f"or a duration ago such as '7d', not {start!r}"
-            ) from None
-    return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
-
-
-def cut_text(cut: float) -> str:
-    return repr(cut).removesuffix(".0")
-
-
-def interval_names(cuts: Sequence[float]) -> list[str]:
-    """The intervals between cuts, lowest first. No name begins as a spreadsheet formula does.
-
-    >>> interval_names([-2.5, 40.0]), interval_names([])
-    (['<-2.5', '[-2.5, 40)', '>=40'], ['any'])
-    """
-    if not cuts:
-        return ["any"]
-    ends = [cut_text(cut) for cut in cuts]
-    return [f"<{ends[0]}", *(f"[{low}, {high})" for low, high in pairwise(ends)), f">={ends[-1]}"]
-
-
-def faulty_setting(error: ValidationError) -> tuple[str, str]:
-    """The path of the setting that msgspec refused, or "" for the whole, and what is wrong."""
-    problem, _, path = str(error).partition(" - at `$.")
-    return path.rstrip("`"), problem
-
-
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """A part of the config. A misspelt key is an error."""
 
 
 class Categorical(Section, frozen=True, tag="categorical"):
@@ -113,7 +56,7 @@ class Numeric(Section, frozen=True, tag="numeric"):
 
 
 class Condition(Section, frozen=True):
-    """In `where`: values that a field must not have, and inclusive bounds for its number."""
+    """A test in `where`: values that a field must not have, and inclusive bounds for its number."""
 
     not_: Value | tuple[Value, ...] = field(default=(), name="not")
     min: float | None = None
@@ -129,7 +72,7 @@ class Limits(Section, frozen=True):
     segments: Annotated[int, Meta(gt=0, le=65_536)] = 1000
 
 
-class TableConfig(Section, frozen=True):
+class TableConfig(Section, frozen=True, dict=True):  # The dict holds the cached properties.
     """Where a table's rows come from, what their fields mean and how long they stay.
 
     Its fields are the settings that docs/configuration.md describes.
@@ -159,7 +102,7 @@ class TableConfig(Section, frozen=True):
     limits: Limits = Limits()
     label_type: LabelType | None = None
     max_attributes: Positive | None = None
-    where: dict[str, Value | tuple[Value, ...] | Condition] = {}
+    where: dict[str, Value | tuple[Value, ...] | Condition] = field(default_factory=dict)
     start: str = "earliest"
     share_values: bool = False
 
@@ -193,17 +136,17 @@ class TableConfig(Section, frozen=True):
             if self.max_attributes:
                 raise InputError(f"max_attributes needs auto or robust, not {self.method}")
 
-    @property
+    @cached_property
     def categorical(self) -> tuple[str, ...]:
         """The categorical attributes' names, in their order."""
         return tuple(name for name, kind in self.attributes.items() if type(kind) is Categorical)
 
-    @property
+    @cached_property
     def numeric(self) -> tuple[str, ...]:
         """The numeric attributes' names, in their order."""
         return tuple(name for name, kind in self.attributes.items() if type(kind) is Numeric)
 
-    @property
+    @cached_property
     def learned(self) -> tuple[str, ...]:
         """The numeric attributes whose cuts, or range, the method needs and the config omits."""
         needed = "range" if self.compares_numbers else "cuts"
@@ -211,22 +154,22 @@ class TableConfig(Section, frozen=True):
             name for name in self.numeric if getattr(self.attributes[name], needed) is None
         )
 
-    @property
+    @cached_property
     def compares_numbers(self) -> bool:
         """Whether numeric attributes take part as raw numbers rather than through cuts."""
         return traits_of(self.method).compares_numbers
 
-    @property
+    @cached_property
     def mirrors_database(self) -> bool:
         """Whether messages are a database's change events rather than plain rows."""
         return self.format != "json"
 
-    @property
+    @cached_property
     def keyed(self) -> bool:
         """Whether rows have ids. A database's rows without an `id` field use the message key."""
         return self.id is not None or self.mirrors_database
 
-    @property
+    @cached_property
     def timed(self) -> bool:
         """Whether rows need an event time."""
         return isinstance(self.window, str) or isinstance(self.label_wait, str)

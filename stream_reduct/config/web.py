@@ -1,4 +1,4 @@
-"""Where the worker serves its page, and to whom."""
+"""The `[web]` section."""
 
 import os
 import re
@@ -8,7 +8,8 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from stream_reduct.config.table import Section
+from stream_reduct.config.environment import secret
+from stream_reduct.config.section import Section
 from stream_reduct.errors import InputError
 
 
@@ -25,7 +26,7 @@ def is_loopback(host: str) -> bool:
 
 
 class WebConfig(Section, frozen=True):
-    """With a token, everything but the health checks asks for it."""
+    """Where the worker serves its page, and the token that all but the health checks ask for."""
 
     host: str = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65_535)] = 6066
@@ -40,7 +41,7 @@ class WebConfig(Section, frozen=True):
         Checked apart from loading, because the commands that serve nothing need no token.
         """
         host = os.environ.get("STREAM_REDUCT_WEB_HOST") or self.host
-        token = os.environ.get("STREAM_REDUCT_WEB_TOKEN") or self.token
+        token = secret("WEB_TOKEN") or self.token
         if token is None and not is_loopback(host):
             raise InputError(
                 f"web.host {host!r} is beyond loopback, which needs a token: "

@@ -1,12 +1,12 @@
-"""The settings of webhooks. A webhook's URL is a secret, so no message and no repr holds it."""
+"""The `[webhooks]` sections. A webhook's URL is a secret, so no message and no repr holds it."""
 
 import re
 from collections.abc import Container, Mapping
 from typing import Literal
 from urllib.parse import urlsplit
 
-from stream_reduct.config.servers import secret
-from stream_reduct.config.table import Section
+from stream_reduct.config.environment import secret
+from stream_reduct.config.section import Section
 from stream_reduct.errors import InputError
 
 
@@ -26,11 +26,11 @@ class WebhookConfig(Section, frozen=True):
         return [("format", self.format)]
 
     def covers(self, table: str) -> bool:
-        """Whether it is told of this configured table."""
+        """Whether it gets the announcements of this configured table."""
         return not self.tables or table in self.tables
 
     def resolved_url(self, name: str) -> str:
-        """The URL of the webhook with this name, the environment's first. Raises InputError.
+        """The URL of the webhook with this name, from its variable or `url`. Raises InputError.
 
         Checked apart from loading, because only the worker needs it.
         """

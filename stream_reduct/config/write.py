@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 import tomlkit
 
-from stream_reduct.config.servers import KafkaConfig, RedisConfig
+from stream_reduct.config.kafka import KafkaConfig
+from stream_reduct.config.redis import RedisConfig
 from stream_reduct.config.table import TableConfig
 from stream_reduct.core.registry import METHOD_NAMES
 

@@ -9,7 +9,7 @@ from typing import Self
 import msgspec
 from confluent_kafka import Message
 
-from stream_reduct.config.servers import KafkaConfig
+from stream_reduct.config.kafka import KafkaConfig
 from stream_reduct.errors import InputError
 from stream_reduct.kafka.reading import Reader
 from stream_reduct.monitor.notices import Notice
@@ -39,7 +39,7 @@ def announcement_topics(kafka: KafkaConfig, *, notices: bool) -> list[str]:
 
 
 def announcements_in(messages: Iterable[Message], name: str) -> Iterator[Announcement]:
-    """Those that the workers of this config sent. Raises InputError for one that is unreadable."""
+    """The announcements that workers of this name sent. Raises InputError for an unreadable one."""
     header = (NAME_HEADER, name.encode())
     return (_decode(message) for message in messages if header in (message.headers() or ()))
 
@@ -59,7 +59,7 @@ class Subscription:
             self._opened = opened.pop_all()
 
     def past(self) -> Iterator[Announcement]:
-        """What Kafka retains."""
+        """The announcements that Kafka already has and that are not yet read."""
         return self._merged(reader.backlog() for reader in self._readers)
 
     def present(self) -> list[Announcement]:
@@ -69,7 +69,7 @@ class Subscription:
         return [*newest.values(), *standing]
 
     def coming(self) -> Iterator[Announcement]:
-        """All that is not yet read, without end. Raises UnreachableError if Kafka stays away."""
+        """The unread announcements, without end. Raises UnreachableError if Kafka stays away."""
         if len(self._readers) == 1:
             yield from self._merged([self._readers[0].follow()])
         while True:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from confluent_kafka import KafkaError, KafkaException
 
-from stream_reduct.config.servers import KafkaConfig
+from stream_reduct.config.kafka import KafkaConfig
 from stream_reduct.errors import InputError, UnreachableError
 from stream_reduct.kafka.settings import librdkafka_settings
 
@@ -42,7 +42,7 @@ class ClientFactory:
 
     @contextmanager
     def doing(self, what: str) -> Iterator[None]:
-        """Turns a KafkaException into an UnreachableError that says "cannot `what`"."""
+        """Turn a KafkaException in the block into an UnreachableError that says "cannot `what`"."""
         try:
             yield
         except KafkaException as error:

@@ -18,7 +18,7 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
-from stream_reduct.config.servers import KafkaConfig
+from stream_reduct.config.kafka import KafkaConfig
 from stream_reduct.errors import InputError
 from stream_reduct.kafka.clients import TIMEOUT_SECONDS, ClientFactory
 
@@ -39,6 +39,8 @@ Answer = TypeVar("Answer")
 
 
 class Topic(NamedTuple):
+    """A topic as Kafka describes it."""
+
     name: str
     id: str
     """A topic that is deleted and made again gets another."""
@@ -104,7 +106,7 @@ class Cluster:
         return {p: end if offset < 0 else offset for p, (end, offset) in found.items()}
 
     def ensure_topics(self, inputs: Iterable[str]) -> None:
-        """Calls `ensure` for these input topics and for the output topics."""
+        """`ensure` these input topics and the output topics."""
         for name in inputs:
             self.ensure(name, self._kafka.partitions)
         for name in filter(None, (self._kafka.changes_topic, self._kafka.notices_topic)):
@@ -138,7 +140,7 @@ class Cluster:
         def request(seconds: float) -> dict[int, tuple[int, int]]:
             partitions = [TopicPartition(name, p) for p in range(self.topic(name).partitions)]
             first, second = (
-                _answered(
+                _offsets_in(
                     self._admin.list_offsets(
                         dict.fromkeys(partitions, spec),
                         isolation_level=level,
@@ -177,7 +179,7 @@ class Cluster:
                     self._admin.list_topics(topic, _FIRST_TRY_SECONDS)
 
 
-def _answered(answers: Mapping[TopicPartition, Future[Any]]) -> dict[int, int]:
+def _offsets_in(answers: Mapping[TopicPartition, Future[Any]]) -> dict[int, int]:
     offsets = {each.partition: answer.result().offset for each, answer in answers.items()}
     if OFFSET_INVALID in offsets.values():  # librdkafka reports no error if any leader answered.
         raise KafkaException(KafkaError(KafkaError.LEADER_NOT_AVAILABLE))

@@ -8,7 +8,7 @@ from confluent_kafka import Message
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stream_reduct.config.servers import KafkaConfig
+from stream_reduct.config.kafka import KafkaConfig
 from stream_reduct.errors import InputError
 from stream_reduct.kafka.reading import Reader
 from stream_reduct.kafka.sending import Sender
@@ -42,7 +42,7 @@ class DeadLetter(Struct, frozen=True, tag_field="type", tag="dead-letter"):
 
 
 class DeadLetterProducer:
-    """One producer for all tables and threads. It connects at once, so no letter waits for that."""
+    """Sends dead letters for all tables and threads. It connects at once, so no letter waits."""
 
     def __init__(self, kafka: KafkaConfig) -> None:
         self._sender = Sender(kafka, idempotent=False)  # A producer id can take long to get.
@@ -50,7 +50,7 @@ class DeadLetterProducer:
         self._sender.connect(kafka.dead_letter_topic)
 
     def send(self, letters: Iterable[DeadLetter]) -> None:
-        """Returns once Kafka has them all. Raises UnreachableError."""
+        """Send the letters, and wait until Kafka has them all. Raises UnreachableError."""
         with self._lock:
             for letter in letters:
                 send_dead_letter(self._sender, letter)
@@ -80,7 +80,7 @@ def read_dead_letters(kafka: KafkaConfig) -> Iterator[DeadLetter]:
 
 
 def decode_dead_letter(message: Message) -> DeadLetter:
-    """Raises InputError if the message is none."""
+    """The dead letter that a message holds. Raises InputError if it holds none."""
     headers = {
         name.removeprefix(HEADER_PREFIX): value.decode(errors="replace")
         for name, value in dict(message.headers() or ()).items()

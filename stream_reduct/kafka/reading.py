@@ -7,7 +7,7 @@ from typing import Self
 
 from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
 
-from stream_reduct.config.servers import KafkaConfig
+from stream_reduct.config.kafka import KafkaConfig
 from stream_reduct.errors import InputError
 from stream_reduct.kafka.clients import TIMEOUT_SECONDS, ClientFactory
 from stream_reduct.kafka.cluster import Cluster, Ranges
@@ -42,7 +42,7 @@ class Reader:
         self._consumer.assign([TopicPartition(topic, p, start) for p, (start, _) in ranges.items()])
 
     def backlog(self) -> Iterator[Message]:
-        """At least the messages up to the ends. Raises UnreachableError if reading stalls."""
+        """The backlog, and perhaps some later messages. Raises UnreachableError if it stalls."""
         deadline = time.monotonic() + _STALL_SECONDS
         while self._unreached_ends:
             if (message := self._poll()) is not None:

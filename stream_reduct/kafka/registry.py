@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from stream_reduct.config.servers import KafkaConfig, required_secret, secret
+from stream_reduct.config.environment import required_secret, secret
+from stream_reduct.config.kafka import KafkaConfig
 from stream_reduct.kafka.tls import ssl_context, ssl_properties
 from stream_reduct.kafka.tokens import oauth_tokens
 
 
 def registry_settings(kafka: KafkaConfig) -> dict[str, Any] | None:
-    """For confluent-kafka's `SchemaRegistryClient`; None if the config names no registry.
+    """The settings of confluent-kafka's `SchemaRegistryClient`; None if there is no registry.
 
     With OAuth, that client's calls raise UnreachableError while the issuer gives no token.
     """
@@ -25,11 +26,11 @@ def registry_settings(kafka: KafkaConfig) -> dict[str, Any] | None:
 
 def _login(kafka: KafkaConfig) -> dict[str, Any]:
     if username := kafka.schema_registry_username:
-        password = required_secret("STREAM_REDUCT_REGISTRY_PASSWORD", "schema_registry_username")
+        password = required_secret("REGISTRY_PASSWORD", "schema_registry_username")
         return {"basic.auth.user.info": f"{username}:{password}"}
     if oauth := kafka.schema_registry_oauth:
-        variable = "STREAM_REDUCT_REGISTRY_CLIENT_SECRET"
-        tokens = oauth_tokens(oauth, required_secret(variable, "schema_registry_oauth"))
+        client_secret = required_secret("REGISTRY_CLIENT_SECRET", "schema_registry_oauth")
+        tokens = oauth_tokens(oauth, client_secret)
         return _bearer(lambda: tokens.get().value, oauth.extensions)
     if token := secret("REGISTRY_TOKEN"):
         return _bearer(lambda: token, {})

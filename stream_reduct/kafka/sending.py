@@ -2,7 +2,7 @@
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-from stream_reduct.config.servers import KafkaConfig
+from stream_reduct.config.kafka import KafkaConfig
 from stream_reduct.kafka.clients import TIMEOUT_SECONDS, ClientFactory
 
 
@@ -43,7 +43,7 @@ class Sender:
         headers: dict[str, str | bytes | None] | None = None,
         partition: int = -1,
     ) -> None:
-        """Blocks while the queue is full. Raises UnreachableError once a message has failed."""
+        """Queue a message, waiting for room. Raises UnreachableError once a message has failed."""
         self._producer.poll(0)  # Delivery reports that pile up would cause one long stall.
         while True:
             self._raise_failure()

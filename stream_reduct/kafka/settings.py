@@ -5,7 +5,9 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from stream_reduct.config.servers import KafkaConfig, Sasl, required_secret, secret
+from stream_reduct.config.environment import required_secret, secret
+from stream_reduct.config.kafka import KafkaConfig
+from stream_reduct.config.sasl import Sasl
 from stream_reduct.errors import UnreachableError
 from stream_reduct.kafka.tls import ssl_context, ssl_properties
 from stream_reduct.kafka.tokens import TokenCache, msk_tokens, oauth_tokens
@@ -15,14 +17,14 @@ _librdkafka_log.addHandler(logging.NullHandler())  # Commands report a failure i
 
 
 def librdkafka_settings(kafka: KafkaConfig, defaults: Mapping[str, object] = {}) -> dict[str, Any]:
-    """For confluent-kafka's clients. `kafka.librdkafka` overrides a client's own `defaults`."""
+    """The settings of a confluent-kafka client. `kafka.librdkafka` overrides its `defaults`."""
     settings: dict[str, Any] = {
         "bootstrap.servers": kafka.brokers,
         "client.id": "stream-reduct",
         "security.protocol": _protocol(kafka),
         "allow.auto.create.topics": False,
         "logger": _librdkafka_log,
-        # A broker that hangs causes no error. By default it would be asked on for minutes.
+        # A broker that hangs causes no error. By default, requests would go to it for minutes.
         "socket.timeout.ms": 4000,
         "topic.metadata.refresh.interval.ms": 2000,
         "reconnect.backoff.max.ms": 1000,
@@ -41,7 +43,7 @@ def librdkafka_settings(kafka: KafkaConfig, defaults: Mapping[str, object] = {})
 
 
 def aiokafka_settings(kafka: KafkaConfig) -> dict[str, Any]:
-    """For the worker's consumer."""
+    """The arguments of the worker's `AIOKafkaConsumer`."""
     settings: dict[str, Any] = {
         "bootstrap_servers": [broker.strip() for broker in kafka.brokers.split(",")],
         "security_protocol": _protocol(kafka),
@@ -67,13 +69,13 @@ def _protocol(kafka: KafkaConfig) -> str:
 
 
 def _password() -> str:
-    return required_secret("STREAM_REDUCT_KAFKA_PASSWORD", "kafka.sasl")
+    return required_secret("KAFKA_PASSWORD", "kafka.sasl")
 
 
 def _tokens(sasl: Sasl) -> TokenCache:
     if sasl.oauth is None:
         return msk_tokens(sasl.region or "")
-    client_secret = required_secret("STREAM_REDUCT_KAFKA_CLIENT_SECRET", "kafka.sasl.oauth")
+    client_secret = required_secret("KAFKA_CLIENT_SECRET", "kafka.sasl.oauth")
     return oauth_tokens(sasl.oauth, client_secret)
 
 

@@ -2,12 +2,12 @@
 
 import ssl
 
-from stream_reduct.config.servers import Tls
+from stream_reduct.config.connection import Tls
 from stream_reduct.errors import InputError
 
 
 def ssl_context(tls: Tls, key_password: str | None = None) -> ssl.SSLContext:
-    """For clients built on Python's `ssl`. Raises InputError if a file cannot be loaded."""
+    """A context for clients built on Python's `ssl`. Raises InputError for an unusable file."""
     tls.check_files()
     try:
         context = ssl.create_default_context(cafile=tls.ca)
@@ -21,7 +21,7 @@ def ssl_context(tls: Tls, key_password: str | None = None) -> ssl.SSLContext:
 
 
 def ssl_properties(tls: Tls, key_password: str | None) -> dict[str, str]:
-    """For Confluent's clients. Raises InputError if a file cannot be read."""
+    """The TLS properties of Confluent's clients. Raises InputError if a file cannot be read."""
     tls.check_files()
     properties = {
         "ssl.ca.location": tls.ca or ssl.get_default_verify_paths().cafile,

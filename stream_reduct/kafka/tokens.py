@@ -14,7 +14,8 @@ from urllib.request import Request, urlopen
 
 import msgspec
 
-from stream_reduct.config.servers import OAuth, Tls
+from stream_reduct.config.connection import Tls
+from stream_reduct.config.sasl import OAuth
 from stream_reduct.errors import InputError, StreamReductError, UnreachableError
 from stream_reduct.kafka.tls import ssl_context
 

@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 from stream_reduct.core.kernel import Slots
 from stream_reduct.core.storage.partition import Partition
 
-Column = NDArray[np.integer[Any]]
+CodeColumn = NDArray[np.integer[Any]]
 """One whole number from 0 to 2³² - 1 for each row."""
 Flags = NDArray[np.bool_]
 
 _WHOLE_WORD = ~np.zeros(1, np.uint64)
 
 
-def refine(classes: Column, column: Column) -> Slots:
+def refine(classes: CodeColumn, column: CodeColumn) -> Slots:
     """The classes of rows that are equal in both.
 
     >>> refine(np.array([0, 0, 0, 3]), np.array([7, 8, 7, 7])).tolist()
@@ -33,7 +33,7 @@ def refine(classes: Column, column: Column) -> Slots:
     return partition.class_of
 
 
-def classes_of(columns: Iterable[Column], rows: int) -> Slots:
+def classes_of(columns: Iterable[CodeColumn], rows: int) -> Slots:
     classes = np.zeros(rows, np.int32)
     for column in columns:
         classes = refine(classes, column)
@@ -47,14 +47,14 @@ def is_first(classes: Slots) -> Flags:
     return np.equal(classes, np.arange(len(classes)))
 
 
-def in_boundary(classes: Slots, labels: Column) -> Flags:
+def in_boundary(classes: Slots, labels: CodeColumn) -> Flags:
     """Which rows share their class with another label."""
     mixed = np.zeros(len(classes), np.bool_)
     mixed[classes[labels != labels[classes]]] = True
     return mixed[classes]
 
 
-def entropy(classes: Slots, labels: Column) -> float:
+def entropy(classes: Slots, labels: CodeColumn) -> float:
     """H(label | class) in bits."""
     cells = refine(classes, labels)
     # Summed by share, so that classes with the same shares give the same float, merged or not.
@@ -64,12 +64,12 @@ def entropy(classes: Slots, labels: Column) -> float:
     return abs(math.fsum(rows * np.log2(shares))) / len(labels)
 
 
-def conflict_decisions(classes: Slots, labels: Column) -> Column:
+def conflict_decisions(classes: Slots, labels: CodeColumn) -> CodeColumn:
     """Values that are equal for two classes exactly when merging them adds no conflict."""
     return np.where(in_boundary(classes, labels), classes + int(labels.max(initial=0)) + 1, labels)
 
 
-def entropy_decisions(classes: Slots, labels: Column) -> Column:
+def entropy_decisions(classes: Slots, labels: CodeColumn) -> CodeColumn:
     """Values that are equal for two classes exactly when merging them adds no entropy.
 
     That is when they hold the labels in the same proportions, which integers decide exactly.

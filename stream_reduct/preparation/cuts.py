@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_reduct.core.kernel import Slots, kernel
-from stream_reduct.preparation.classes import Column, Flags, in_boundary, is_first, refine
+from stream_reduct.preparation.classes import CodeColumn, Flags, in_boundary, is_first, refine
 
 Ranks = NDArray[np.int32]
 """Shape (numeric columns, rows): each number's place among its column's distinct values, from 0."""
-Cuts = Flags
+CutMask = Flags
 """Shape (numeric columns, ranks): whether a cut lies just below this rank. Never below rank 0."""
-Whole = NDArray[np.int64]
+Integers = NDArray[np.int64]
 
 _BY_ENTROPY = 64
 """So many cuts are picked for the entropy that they remove, and the rest for the conflicts.
@@ -24,7 +24,7 @@ _GROWTH = 16
 _BIT = 1 << 20  # Entropy in whole units, so that sums do not depend on their order.
 
 
-def intervals(cuts: Flags, ranks: Column) -> Slots:
+def intervals(cuts: Flags, ranks: CodeColumn) -> Slots:
     """The interval of each rank of one column, from 0."""
     return np.cumsum(cuts, dtype=np.int32)[ranks]
 
@@ -38,7 +38,7 @@ class Points(NamedTuple):
     decisions: Slots
 
     @classmethod
-    def to_separate(cls, ranks: Ranks, groups: Slots, decisions: Column) -> Self:
+    def to_separate(cls, ranks: Ranks, groups: Slots, decisions: CodeColumn) -> Self:
         """Of these rows, those whose group holds more than one decision."""
         rows = in_boundary(groups, decisions)
         kept = groups[rows]
@@ -46,7 +46,7 @@ class Points(NamedTuple):
             np.compress(rows, ranks, 1), refine(kept, kept), decisions[rows].astype(np.int32)
         )
 
-    def unseparated_by(self, cuts: Cuts) -> Self:
+    def unseparated_by(self, cuts: CutMask) -> Self:
         """The points that these cuts do not separate, grouped by their intervals as well."""
         groups = self.groups
         for column in np.flatnonzero(cuts.any(axis=1)):
@@ -54,7 +54,7 @@ class Points(NamedTuple):
         return self.to_separate(self.ranks, groups, self.decisions)
 
 
-def remove_cuts(points: Points, cuts: Cuts) -> Cuts:
+def remove_cuts(points: Points, cuts: CutMask) -> CutMask:
     """Try the last column's cuts first and each column's from the lowest.
 
     The cuts must separate all the points. One pass is enough: a cut that is needed stays needed
@@ -97,7 +97,7 @@ def _needed(order: np.ndarray, places: Slots, others: Slots, decisions: Slots) -
     return needed
 
 
-def strongest_cuts(points: Points, candidates: Cuts) -> Cuts:
+def strongest_cuts(points: Points, candidates: CutMask) -> CutMask:
     """Pick candidates until all points are separated. All of them together must be enough.
 
     This comes before the last removal, which alone would clear column after column and leave the
@@ -111,7 +111,7 @@ def strongest_cuts(points: Points, candidates: Cuts) -> Cuts:
     rows = np.arange(len(groups))
     sizes = np.arange(len(groups) + 1)
     entropy_steps = np.diff(np.rint(sizes * np.log2(np.maximum(sizes, 1)) * _BIT)).astype(np.int64)
-    conflict_steps: Whole = np.diff(sizes * sizes)
+    conflict_steps: Integers = np.diff(sizes * sizes)
 
     chosen, count = np.zeros_like(candidates), 0
     while len(rows):
@@ -136,8 +136,8 @@ def strongest_cuts(points: Points, candidates: Cuts) -> Cuts:
 
 @kernel
 def _best_candidates(
-    orders: Ranks, places: Ranks, groups: Slots, cells: Slots, steps: Whole
-) -> Whole:
+    orders: Ranks, places: Ranks, groups: Slots, cells: Slots, steps: Integers
+) -> Integers:
     """The gain, column and number of the best candidate in each stretch that groups span.
 
     Both costs are a sum of f(size) over the groups less that over their cells, and `steps`

@@ -1,4 +1,4 @@
-"""`prepare` on users' tables."""
+"""`prepare`: from a user's table through the steps, and back to a table and a report."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -11,10 +11,11 @@ import polars as pl
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stream_reduct.config.table import Numeric, TableConfig, interval_names
+from stream_reduct.config.intervals import interval_names
+from stream_reduct.config.table import Numeric, TableConfig
 from stream_reduct.core.storage.partition import NO_LABEL
 from stream_reduct.encoding.columns import Column, columns_of, objects_of
-from stream_reduct.encoding.frames import column_of, named_columns
+from stream_reduct.encoding.frames import check_paired, column_of, named_columns
 from stream_reduct.encoding.values import brief
 from stream_reduct.errors import InputError
 from stream_reduct.preparation.coding import CodedTable, code_table, cut_between, unknown_name
@@ -23,7 +24,7 @@ from stream_reduct.preparation.steps import Entropy, Outcome, run_steps
 from stream_reduct.schema.infer import Choices, column_names, infer_columns, spread
 
 
-class Report(Struct, frozen=True, tag="prepared"):
+class PreparationReport(Struct, frozen=True, tag="prepared"):
     """What was done to a table."""
 
     rows: int
@@ -55,7 +56,7 @@ class Prepared:
     """
 
     table: pl.DataFrame
-    report: Report
+    report: PreparationReport
     config: TableConfig
 
     def to_csv(self) -> str:
@@ -104,6 +105,7 @@ def prepare(
         >>> prepared.report.cuts, prepared.report.filled
         ({'age': (40.0,)}, {'age': 1})
     """
+    check_paired(X, y)
     given = named_columns(X)
     if not given.rows:
         raise InputError("the table has no rows")
@@ -153,15 +155,18 @@ def prepare_columns(columns: Mapping[str, Column], config: TableConfig) -> Prepa
             unknown[name] = left
         filled[name] = int((coded.codes[position] == 0).sum()) - left
     table = pl.DataFrame(
-        {name: done[name] if name in done else _kept(column) for name, column in columns.items()}
+        {
+            name: done[name] if name in done else _as_series(column)
+            for name, column in columns.items()
+        }
     )
     unlabelled = int((coded.labels == NO_LABEL).sum())
-    report = Report(len(table), unlabelled, cuts, filled, unknown, outcome.entropy)
+    report = PreparationReport(len(table), unlabelled, cuts, filled, unknown, outcome.entropy)
     return Prepared(table, report, _with_cuts(config, cuts))
 
 
 def learn_cuts(sample: pl.DataFrame, config: TableConfig) -> TableConfig:
-    """The config with the cuts that `prepare` finds. A row that a stream rejects needs none."""
+    """The config with the cuts that `prepare` finds. Unreadable rows are not used."""
     coded = code_table(columns_of(sample), config)
     coded.labels[list(chain.from_iterable(coded.faults.values()))] = NO_LABEL
     if not coded.labels.any():
@@ -188,7 +193,7 @@ def _with_cuts(config: TableConfig, cuts: Mapping[str, tuple[float, ...]]) -> Ta
     return replace(config, attributes=attributes)
 
 
-def _kept(column: Column) -> pl.Series:
+def _as_series(column: Column) -> pl.Series:
     if isinstance(column, pl.Series):
         return column
     if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":

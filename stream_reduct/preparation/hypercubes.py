@@ -4,7 +4,7 @@ import numpy as np
 
 from stream_reduct.core.kernel import Codes, Numbers, Slots, kernel
 from stream_reduct.preparation.classes import Flags
-from stream_reduct.preparation.cuts import Cuts, Points
+from stream_reduct.preparation.cuts import CutMask, Points
 
 BLOCK_ROWS = 256
 """Clustering takes time by the square of the rows, so larger groups are halved until they fit."""
@@ -36,7 +36,7 @@ def hypercube_cuts(ranks: Slots, labels: Codes, values: Numbers) -> Flags:
     return cuts[:-1]
 
 
-def cluster_cuts(points: Points, cuts: Cuts) -> Cuts:
+def cluster_cuts(points: Points, cuts: CutMask) -> CutMask:
     """These cuts, and cuts at the bounds of hypercubes that each hold one decision.
 
     Together they separate all points, since a hypercube's bounds cut it off from all outside.
@@ -71,7 +71,7 @@ def _halve(coordinates: Slots, rows: np.ndarray) -> int:
 
 
 @kernel
-def _mark_bounds(coordinates: Slots, decisions: Slots, starts: np.ndarray, bounds: Cuts) -> None:
+def _mark_bounds(coordinates: Slots, decisions: Slots, starts: np.ndarray, bounds: CutMask) -> None:
     # Each row joins the first cube that it can. No two cubes could merge afterwards: the earlier
     # has already refused the later one's first row.
     width = coordinates.shape[1]

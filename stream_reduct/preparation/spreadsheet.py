@@ -17,11 +17,13 @@ def csv_text(table: pl.DataFrame) -> str:
     -2.5
     +
     """
-    headers = _defused(pl.Series(table.columns))
-    return pl.DataFrame(dict(zip(headers, map(_defused, table), strict=True))).write_csv()
+    headers = _with_formulas_escaped(pl.Series(table.columns))
+    return pl.DataFrame(
+        dict(zip(headers, map(_with_formulas_escaped, table), strict=True))
+    ).write_csv()
 
 
-def _defused(column: pl.Series) -> pl.Series:
+def _with_formulas_escaped(column: pl.Series) -> pl.Series:
     if column.dtype.is_numeric():
         return column
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):

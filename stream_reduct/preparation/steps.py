@@ -18,7 +18,7 @@ from stream_reduct.core.kernel import Codes, Numbers
 from stream_reduct.core.storage.partition import NO_LABEL
 from stream_reduct.core.storage.rows import Attribute, Rows
 from stream_reduct.preparation.classes import (
-    Column,
+    CodeColumn,
     classes_of,
     conflict_decisions,
     entropy,
@@ -26,7 +26,7 @@ from stream_reduct.preparation.classes import (
     in_boundary,
     is_first,
 )
-from stream_reduct.preparation.cuts import Cuts, Points, intervals, remove_cuts, strongest_cuts
+from stream_reduct.preparation.cuts import CutMask, Points, intervals, remove_cuts, strongest_cuts
 from stream_reduct.preparation.hypercubes import cluster_cuts, hypercube_cuts
 from stream_reduct.preparation.imputation import impute, repair
 
@@ -114,14 +114,14 @@ def rank_attributes(codes: Codes, labels: Codes) -> list[int]:
     return [int(name) for name in ranked.frequency]
 
 
-def _points(codes: Codes, numeric: list[int], decisions: Column) -> Points:
+def _points(codes: Codes, numeric: list[int], decisions: CodeColumn) -> Points:
     numbers = codes[numeric]
-    unknown: list[Column] = [np.minimum(each, 1) for each in numbers if not each.all()]
+    unknown: list[CodeColumn] = [np.minimum(each, 1) for each in numbers if not each.all()]
     groups = classes_of([*np.delete(codes, numeric, 0), *unknown], codes.shape[1])
     return Points.to_separate(np.maximum(numbers, 1).astype(np.int32) - 1, groups, decisions)
 
 
-def _discretise(codes: Codes, numeric: list[int], cuts: Cuts) -> Codes:
+def _discretise(codes: Codes, numeric: list[int], cuts: CutMask) -> Codes:
     coarse = codes.copy()
     for attribute, column in zip(numeric, cuts, strict=True):
         known = codes[attribute] != 0

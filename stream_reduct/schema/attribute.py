@@ -64,7 +64,7 @@ def infer_attribute(column: Column) -> Inferred:
 
 
 def _of_written_numbers(texts: list[str], codes: NDArray[np.intp]) -> Inferred | None:
-    """For texts that are mostly numbers or times. `codes` has each row's place among them."""
+    """The type of texts that are mostly numbers or times, or None. `codes` has each row's text."""
     some = [texts[code] for code in codes[:: len(codes) // ENOUGH_ROWS + 1].tolist()]
     if sum(map(bool, map(_WORD.match, some))) > 0.9 * len(some):  # Failing to read each is slow.
         return None

@@ -20,7 +20,9 @@ class Hints:
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """The columns that must be ignored or declared categorical, each with the reason."""
     mirrors_database: bool = False
+    """Whether the messages update and delete the rows of a database's table."""
     remarks: Sequence[str] = ()
+    """What `init` should tell the user about this source."""
 
 
 NO_HINTS = Hints()

@@ -11,6 +11,7 @@ import polars as pl
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from stream_reduct.config.section import faulty_setting
 from stream_reduct.config.table import (
     KAFKA_KEY,
     MAX_ATTRIBUTES,
@@ -21,7 +22,6 @@ from stream_reduct.config.table import (
     Numeric,
     Span,
     TableConfig,
-    faulty_setting,
 )
 from stream_reduct.core.registry import AUTO
 from stream_reduct.encoding.columns import CodedColumn, Column, columns_of
@@ -38,7 +38,7 @@ RUN_ROWS = 4
 
 
 class Choices(msgspec.Struct, frozen=True, kw_only=True):
-    """What the user declared. The rest is inferred, or left at the config's default."""
+    """The settings that the user gave. The rest is inferred, or left at the config's default."""
 
     label: str | None = None
     method: MethodName = AUTO
@@ -63,7 +63,7 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def column_names(names: Iterable[str]) -> tuple[str, ...]:
-    """A caller may give one name instead of several."""
+    """The names as a tuple of texts. A caller may give one name instead of several."""
     return (names,) if isinstance(names, str) else tuple(map(str, names))
 
 

@@ -41,11 +41,8 @@ class KafkaSink(Sink):
     ) -> None:
         super().__init__(share_values=config.tables[table].share_values)
         self._config, self._table = config, table
-        self._cluster, self._producers, self._clients = (
-            cluster,
-            producers,
-            ClientFactory(config.kafka),
-        )
+        self._cluster, self._producers = cluster, producers
+        self._clients = ClientFactory(config.kafka)
         cluster.ensure_topics(())
         names = topics_by_type(config.kafka)
         self._topics = {kind: cluster.topic(name) for kind, name in names.items()}
@@ -87,7 +84,7 @@ class KafkaSink(Sink):
             partitioner="murmur2_random",
             linger_ms=0,
             retry_backoff_ms=10,
-            message_max_bytes=16 << 20,  # What is too large is for the topic to say.
+            message_max_bytes=16 << 20,  # Only the topic's own limit should apply.
         )
         with self._transacting("begin publishing"):
             # Connected first, it finds its coordinator at once, and the first event is quick.
@@ -97,7 +94,10 @@ class KafkaSink(Sink):
         return producer
 
     def _reopen(self) -> Producer:
-        """While the table had no producer, Kafka could not tell it that it was replaced."""
+        """A producer in place of one that the pool has closed.
+
+        Kafka could not fence this sink meanwhile, so look for another owner's announcements.
+        """
         producer = self._open()
         if self._read_beyond_marks():
             raise FencedError
@@ -132,6 +132,6 @@ class KafkaSink(Sink):
 
 
 def _note_delivery(marks: dict[int, int], error: KafkaError | None, message: Message) -> None:
-    """Not a method: an undelivered message would then keep its own producer alive for ever."""
+    """Move a mark. As a method, it would let an undelivered message keep its producer alive."""
     if error is None:
         marks[message.partition() or 0] = (message.offset() or 0) + 1

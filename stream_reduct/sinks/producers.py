@@ -23,6 +23,7 @@ class ProducerPool:
             return self._idle.pop(table, None)
 
     def keep(self, table: str, producer: Producer) -> None:
+        """Put the table's producer into the pool, and close the oldest if that is then too full."""
         with self._lock:
             self._idle[table] = producer
             surplus = [self._idle.pop(oldest) for oldest in list(self._idle)[: -self._size]]

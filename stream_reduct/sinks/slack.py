@@ -19,7 +19,7 @@ _AS_WRITTEN = {
 
 
 class SlackSink(WebhookSink):
-    """Users' names and values stay text: they format nothing, and mention nobody."""
+    """Posts Slack messages, in which users' names and values format nothing and mention nobody."""
 
     def _body(self, announcement: Announcement) -> object:
         lines = _notice(announcement) if isinstance(announcement, Notice) else _change(announcement)

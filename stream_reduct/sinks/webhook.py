@@ -24,7 +24,7 @@ class WebhookError(UnreachableError):
 
 
 class WebhookSink(Sink):
-    """One POST for each announcement. The URL is a secret, so no failure names any part of it."""
+    """Posts each announcement by itself. The URL is a secret, so no error names any part of it."""
 
     def __init__(self, url: str, *, share_values: bool) -> None:
         super().__init__(share_values=share_values)
@@ -55,7 +55,7 @@ class WebhookSink(Sink):
 
 
 def _cause(error: Exception) -> str:
-    """In our own words, since aiohttp's name the host or the whole URL."""
+    """Why a request failed, in our own words, since aiohttp's name the host or the whole URL."""
     match error:
         case TimeoutError():
             return f"no answer within {TIMEOUT_SECONDS:g} s"

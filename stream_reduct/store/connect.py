@@ -10,7 +10,9 @@ from redis.backoff import NoBackoff
 from redis.connection import parse_url
 from redis.retry import Retry
 
-from stream_reduct.config.servers import RedisConfig, Tls, secret, split_address
+from stream_reduct.config.connection import Tls, split_address
+from stream_reduct.config.environment import secret
+from stream_reduct.config.redis import RedisConfig
 from stream_reduct.errors import InputError, UnreachableError
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""What anyone may read from Redis, without disturbing the workers."""
+"""Reading the stored tables for `status` and the page, without disturbing the workers."""
 
 import asyncio
 from collections.abc import Callable
@@ -49,7 +49,7 @@ T = TypeVar("T")
 
 
 class TableStatus(msgspec.Struct, frozen=True):
-    """One configured table."""
+    """The state of one configured table, and of the workers that read it."""
 
     name: str
     summaries: list[Summary]
@@ -58,7 +58,7 @@ class TableStatus(msgspec.Struct, frozen=True):
     """How many objects were unusable, by reason."""
     waiting_blocks: int
     workers: int
-    """How many workers were heard from in the last seconds."""
+    """How many workers have reported on it in the last ten seconds."""
     lag: int | None
     """Offsets in Kafka that are not yet read. None unless a running worker knows."""
     problems: list[str]
@@ -72,7 +72,7 @@ class TableStatus(msgspec.Struct, frozen=True):
 
 
 class StoreView:
-    """Every method raises UnreachableError if Redis does not answer.
+    """Read-only access to a config's tables. Every method raises UnreachableError without Redis.
 
     A `name` is that of a configured table, and a `table` is that or one of its segments.
     """
@@ -85,13 +85,13 @@ class StoreView:
         self._last_changes: dict[str, dict[str, ReductChanged]] = {}
 
     async def statuses(self) -> list[TableStatus]:
-        """In the config's order. The summaries lack the history of their fit."""
+        """Every table's status, in the config's order, without the history of its fit."""
         reports = await self._call(self._reports.read)
         statuses = (self._status(name, reports, histories=False) for name in self._config.tables)
         return await self._call(list, statuses)
 
     async def status(self, name: str) -> TableStatus:
-        """With the history of each summary's fit."""
+        """One table's status, with the history of each summary's fit."""
         reports = await self._call(self._reports.read)
         return await self._call(self._status, name, reports, histories=True)
 
@@ -161,15 +161,15 @@ class StoreView:
         )
         head, applied, halted, catch_up, updated, wide = ((field or b"").decode() for field in meta)
         summaries, fits = sorted(map(_decode_summary, stored), key=lambda s: s.table), as_dict(fits)
-        heard = [report[name] for report in reports if name in report]
-        problems = {halted, catch_up and _CATCHING_UP, *(p for r in heard for p in r.problems)}
+        reported = [report[name] for report in reports if name in report]
+        problems = {halted, catch_up and _CATCHING_UP, *(p for r in reported for p in r.problems)}
         return TableStatus(
             name,
             [_with_history(summary, fits.get(summary.table)) for summary in summaries],
             {reason: int(count) for reason, count in as_dict(rejections).items()},
             waiting_blocks=height(head) - height(applied) if head else 0,
-            workers=len(heard),
-            lag=min((each.lag for each in heard if each.lag is not None), default=None),
+            workers=len(reported),
+            lag=min((each.lag for each in reported if each.lag is not None), default=None),
             problems=sorted(problems - {""}),
             table_wide=_table_wide(wide),
             updated=timestamp(int(updated)) if updated else None,

@@ -9,12 +9,11 @@ from msgspec.structs import asdict
 
 from stream_reduct.config.file import Config
 from stream_reduct.errors import InputError, UnreachableError
+from stream_reduct.store.outbox import HISTORY
 from stream_reduct.store.view import StoreView
 from stream_reduct.table.events import Summary
 from stream_reduct.web.overview import details, overview
 from stream_reduct.web.rules import LiveRules
-
-HISTORY_LIMIT = 500
 
 
 class Api:
@@ -67,7 +66,7 @@ class Api:
         return _json(rules[summary.table])
 
     async def _find(self, table: str) -> tuple[str, Summary]:
-        """A table's summary, after the name of the configured table that it belongs to."""
+        """For a table or segment, the name of its configured table and its own summary."""
         for name in self._config.tables:
             belongs = table == name or table.startswith(f"{name}/")
             if belongs and (summary := await self._store.summary(name, table)):
@@ -91,9 +90,9 @@ def _table(request: web.Request) -> str:
 
 
 def _limit(request: web.Request) -> int:
-    limit = request.query.get("limit", str(HISTORY_LIMIT))
-    if not (re.fullmatch("[0-9]{1,9}", limit) and 1 <= int(limit) <= HISTORY_LIMIT):
-        raise web.HTTPBadRequest(text=f"limit must be from 1 to {HISTORY_LIMIT}")
+    limit = request.query.get("limit", str(HISTORY))
+    if not (re.fullmatch("[0-9]{1,9}", limit) and 1 <= int(limit) <= HISTORY):
+        raise web.HTTPBadRequest(text=f"limit must be from 1 to {HISTORY}")
     return int(limit)
 
 

@@ -21,7 +21,7 @@ from stream_reduct.web.metrics import Metrics
 def create_app(
     config: Config, store: StoreView, metrics: Metrics, health: Health
 ) -> web.Application:
-    """Raises InputError if the web settings are unsafe."""
+    """The application with all its routes. Raises InputError if the web settings are unsafe."""
     app = web.Application(middlewares=[guard(config.web.resolved().token), store_errors])
     app.on_response_prepare.append(_add_headers)
     app.router.add_get("/", _page)

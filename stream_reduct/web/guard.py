@@ -1,4 +1,4 @@
-"""Who may read: whoever holds the token or, without one, this machine."""
+"""Access control: a request needs the token or, if none is set, must be addressed to loopback."""
 
 import base64
 import hmac

@@ -38,26 +38,26 @@ class Health:
         self._starting.add(loop)
 
     def beat(self, loop: str) -> None:
-        """A turn ended well: it did its work, or its servers answered that there is none."""
+        """Record a successful turn: the loop did its work, or learned that there is none."""
         self._last_turn[loop] = self._clock()
         self._starting.discard(loop)
         self._blocked.pop(loop, None)
 
     def block(self, loop: str, reason: str, *, outage: bool = False) -> None:
-        """The loop cannot go on until its next beat. An `outage` may hold up other loops too."""
+        """Record that a loop cannot go on until its next beat. An `outage` may stall others too."""
         self._blocked[loop] = reason
         if outage:
             self._last_outage = self._clock()
 
     def forget(self, loop: str) -> None:
-        """The loop ended on purpose, as when its table went to another worker."""
+        """Stop watching a loop that ended on purpose, as when its table moved to another worker."""
         self._last_turn.pop(loop, None)
         self._starting.discard(loop)
         self._blocked.pop(loop, None)
 
     @contextmanager
     def computing(self, loop: str) -> Iterator[None]:
-        """Around work that waits for no server, however long: a restart would only repeat it."""
+        """Mark work that waits for no server. It may take long, as a restart would repeat it."""
         self._computing[loop] += 1
         try:
             yield
@@ -81,7 +81,7 @@ class Health:
         return [f"{loop}: starting" for loop in sorted(self._starting)]
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        """The same as gauges, for Prometheus."""
+        """Liveness, readiness and the blocked loops as Prometheus gauges."""
         alive, ready = not self.why_not_alive(), not self.why_not_ready()
         yield GaugeMetricFamily("stream_reduct_alive", "1 while /healthz passes.", alive)
         yield GaugeMetricFamily("stream_reduct_ready", "1 while /readyz passes.", ready)

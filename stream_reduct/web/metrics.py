@@ -21,7 +21,7 @@ class Metrics:
             "messages", "Kafka messages committed to the store, rejected ones included.", "table"
         )
         self.rejected = self._counter(
-            "rejected", "Messages sent to the dead-letter topic.", "table", "reason"
+            "rejected", "Messages, or objects in them, that could not be used.", "table", "reason"
         )
         self._published = self._counter("published", "Change events delivered to Kafka.", "table")
         self._raised = self._counter("raised", "Notices raised.", "table", "kind", "severity")

@@ -1,4 +1,4 @@
-"""What the live page and a saved report both say of all tables."""
+"""The overview of all tables, in the JSON form that the live page and a saved report share."""
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime

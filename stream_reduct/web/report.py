@@ -11,7 +11,7 @@ from stream_reduct.table.announced import Announcement
 from stream_reduct.table.events import ReductChanged, Summary
 from stream_reduct.web.document import document
 from stream_reduct.web.overview import details, overview
-from stream_reduct.web.rules import quotable_rules
+from stream_reduct.web.rules import shown_rules
 
 if TYPE_CHECKING:
     from stream_reduct.table.pipeline import Pipeline
@@ -44,6 +44,6 @@ def report_html(
         "overview": overview(pipeline.name, [table]) | {"seconds": seconds},
         "history": list(events.items()),
         "notices": list(notices.items()),
-        "rules": list(quotable_rules(pipeline).items()),
+        "rules": list(shown_rules(pipeline).items()),
     }
     return document(msgspec.json.encode(saved))

@@ -21,15 +21,15 @@ MAX_VALUES = 10_000_000
 RulesByTable = dict[str, dict[str, Any]]
 
 
-def quotable_rules(pipeline: "Pipeline") -> RulesByTable:
+def shown_rules(pipeline: "Pipeline") -> RulesByTable:
     """Each table's `Rules`, with the `version` and `seen` at which they were made."""
     summaries = {each.table: each for each in pipeline.summaries(time.time(), table_wide=False)}
-    quotable = {}
+    shown = {}
     for found in pipeline.rules(min_rows=MIN_GROUP_ROWS):
         summary, few_left = summaries[found.table], found.rows - found.covered < MIN_GROUP_ROWS
         fields = asdict(replace(found, otherwise=None) if few_left else found)
-        quotable[found.table] = fields | {"version": summary.version, "seen": summary.seen}
-    return quotable
+        shown[found.table] = fields | {"version": summary.version, "seen": summary.seen}
+    return shown
 
 
 class LiveRules:
@@ -41,7 +41,7 @@ class LiveRules:
         self._made: dict[str, tuple[float, RulesByTable]] = {}
 
     async def of(self, name: str) -> RulesByTable:
-        """Of a configured table or its segments. Raises InputError if it cannot be copied."""
+        """The rules of a table or of its segments. Raises InputError if it cannot be copied."""
         async with self._lock:
             if name not in self._made or time.monotonic() > self._made[name][0] + FRESH_SECONDS:
                 rules = await self._make(name)
@@ -57,4 +57,4 @@ class LiveRules:
                 "for this one, run `stream-reduct status --rules`"
             )
         loaded = await self._store.load(name)
-        return await asyncio.to_thread(quotable_rules, loaded.pipeline)
+        return await asyncio.to_thread(shown_rules, loaded.pipeline)

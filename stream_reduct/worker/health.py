@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from aiokafka.errors import KafkaError
 from redis.exceptions import OutOfMemoryError, RedisError, ResponseError
 
-from stream_reduct.config.servers import RedisConfig
+from stream_reduct.config.redis import RedisConfig
 from stream_reduct.errors import CapacityError, StreamReductError, UnreachableError
 from stream_reduct.store.connect import reaching
 from stream_reduct.web.health import Health
@@ -27,7 +27,7 @@ _KINDS: dict[type[Exception], str] = {
 
 
 class LoopHealth:
-    """Reports for one loop. `problem` says in full why it cannot go on, if it cannot."""
+    """One loop's reports to `Health`. `problem` says in full why it cannot go on, if it cannot."""
 
     def __init__(self, health: Health, loop: str, redis: RedisConfig) -> None:
         self.health, self.loop, self._redis = health, loop, redis
@@ -47,7 +47,7 @@ class LoopHealth:
         self.health.beat(self.loop)
 
     def fail(self, error: Exception) -> None:
-        """Not ready until the next beat. A failure that repeats is logged once."""
+        """Make the worker unready until the next beat. A failure that repeats is logged once."""
         cause = error.__cause__ if isinstance(error.__cause__, ResponseError) else error
         kind = next((text for type_, text in _KINDS.items() if isinstance(cause, type_)), None)
         if isinstance(error, StreamReductError):
@@ -62,16 +62,16 @@ class LoopHealth:
 
     @contextmanager
     def surviving(self) -> Iterator[None]:
-        """Any failure is reported and ends only this block; the loop is to try again."""
+        """Report and swallow any failure in the block, so that the loop can try again."""
         try:
             with reaching(self._redis):
                 yield
         except Exception as error:
             self.fail(error)
-            _release(error)
+            _clear_frames(error)
 
 
-def _release(error: BaseException | None) -> None:
+def _clear_frames(error: BaseException | None) -> None:
     """A traceback in a cycle would keep a whole table in memory while it is loaded again."""
     while error is not None:
         traceback.clear_frames(error.__traceback__)

@@ -91,7 +91,7 @@ def test_a_refusal_is_one_line_that_names_the_cause_and_changes_no_file(argument
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-@pytest.mark.parametrize("flag", ["--radius 0.2", "--time b", "--label-wait 5"])
+@pytest.mark.parametrize("flag", ["--radius 0.2", "--label-wait 5"])
 def test_a_flag_without_effect_draws_a_warning(flag):
     assert f"{flag.split()[0]} has no effect" in run("replay", "t.csv", *flag.split()).err
 

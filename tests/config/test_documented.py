@@ -25,7 +25,7 @@ def test_every_setting_is_documented():
 
 def test_every_variable_is_documented():
     source = "".join(path.read_text() for path in (ROOT / "stream_reduct").rglob("*.py"))
-    used = re.findall(r'(?:\bsecret\("|STREAM_REDUCT_)([A-Z_]+)', source)
+    used = re.findall(r'(?:secret\("|STREAM_REDUCT_)([A-Z_]+)', source)
     assert {f"STREAM_REDUCT_{name}" for name in used} == {
         name for name in DOCUMENTED if name.startswith("STREAM_REDUCT_")
     } - {"STREAM_REDUCT_WEBHOOK_NAME"}  # Its end is the name of a webhook.

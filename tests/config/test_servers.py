@@ -4,15 +4,12 @@ import msgspec
 import pytest
 
 from stream_reduct.commands import demo_stream
+from stream_reduct.commands.kafka_flags import parse_kafka_flags
+from stream_reduct.config.connection import Tls
 from stream_reduct.config.file import load_config
-from stream_reduct.config.servers import (
-    KafkaConfig,
-    OAuth,
-    RedisConfig,
-    Sasl,
-    Tls,
-    parse_kafka_flags,
-)
+from stream_reduct.config.kafka import KafkaConfig
+from stream_reduct.config.redis import RedisConfig
+from stream_reduct.config.sasl import OAuth, Sasl
 from stream_reduct.errors import InputError
 from stream_reduct.kafka.registry import registry_settings
 from stream_reduct.kafka.settings import aiokafka_settings, librdkafka_settings

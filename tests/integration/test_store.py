@@ -33,6 +33,16 @@ def append(state, start, end, meta=None, **facts):
     return Log(state).append(meta or state.require()[0], block_of(ROWS), **moves, **facts)
 
 
+def two_blocks_with_one_applied(state):
+    """Gives the owner's lease and the log's two records."""
+    append(state, 0, 5)
+    append(state, 5, 10)
+    first, second = Log(state).read(START)
+    lease = Lease(state)
+    lease.commit(first.position, {}, Results())
+    return lease, first, second
+
+
 def test_a_stretch_of_offsets_enters_the_log_once(state):
     beyond_floats, other = 2**60 + 1, replace(state.require()[0], generation="another")
     assert append(state, 0, beyond_floats).waiting == 1
@@ -102,13 +112,9 @@ def test_a_block_that_redis_has_lost_cannot_be_committed(state):
 
 
 def test_a_snapshot_replaces_the_applied_blocks_and_no_others(state):
-    append(state, 0, 5)
-    append(state, 5, 10)
-    first, second = Log(state).read(START)
-    lease = Lease(state)
-    lease.commit(first.position, {}, Results())
+    lease, first, second = two_blocks_with_one_applied(state)
     loaded = load(state)
-    list(lease.replace_snapshot(loaded.follower.snapshot(loaded.pipeline), loaded.meta.applied, 0))
+    list(lease.replace_snapshot(loaded.follower.snapshot(loaded.pipeline), first.position, 0))
     assert state.redis.xlen(state.keys.log) == 1
     assert load(state).pipeline.summaries(0)[0].rows == 5
     lease.commit(second.position, {}, Results())
@@ -117,11 +123,7 @@ def test_a_snapshot_replaces_the_applied_blocks_and_no_others(state):
 
 def test_a_commit_while_a_snapshot_is_being_stored_survives_it(state, monkeypatch):
     monkeypatch.setattr("stream_reduct.store.lease._CHUNK_BYTES", 100)
-    append(state, 0, 5)
-    append(state, 5, 10)
-    first, second = Log(state).read(START)
-    lease = Lease(state)
-    lease.commit(first.position, {}, Results())
+    lease, first, second = two_blocks_with_one_applied(state)
     loaded = load(state)
     steps = lease.replace_snapshot(loaded.follower.snapshot(loaded.pipeline), first.position, 0)
     next(steps)

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote
 
 from scripts.servers import KafkaServer
-from stream_reduct.config.servers import OAuth
+from stream_reduct.config.sasl import OAuth
 
 CLIENT_ID, CLIENT_SECRET = "reducts", "s3cret:+/é"
 _SIGNING_KEY = b"a key of at least thirty-two bytes"

@@ -6,7 +6,7 @@ import pytest
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from msgspec.structs import replace
 
-from stream_reduct.config.servers import KafkaConfig
+from stream_reduct.config.kafka import KafkaConfig
 from stream_reduct.kafka.registry import registry_settings
 from tests.integration.secured import certificate
 from tests.kafka.issuer import CLIENT_SECRET, running_issuer, serving

@@ -9,7 +9,8 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 import pytest
 from msgspec.structs import replace
 
-from stream_reduct.config.servers import KafkaConfig, OAuth, Sasl
+from stream_reduct.config.kafka import KafkaConfig
+from stream_reduct.config.sasl import OAuth, Sasl
 from stream_reduct.errors import UnreachableError
 from stream_reduct.kafka.settings import aiokafka_settings, librdkafka_settings
 from stream_reduct.kafka.tokens import msk_tokens, oauth_tokens

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from stream_reduct import InputError, prepare
-from stream_reduct.config.table import interval_names
+from stream_reduct.config.intervals import interval_names
 from stream_reduct.encoding.encoder import Encoder
 from stream_reduct.preparation import coding
 from stream_reduct.preparation.frames import learn_cuts
@@ -29,6 +29,12 @@ PATIENTS = {
 
 def rows_of(prepared):
     return list(csv.reader(io.StringIO(prepared.to_csv(), newline="")))
+
+
+def test_labels_whose_index_is_in_another_order_are_refused():
+    X = pd.DataFrame(PATIENTS)
+    with pytest.raises(InputError, match="another order"):
+        prepare(X, X.pop("ill")[::-1])
 
 
 @pytest.mark.parametrize(

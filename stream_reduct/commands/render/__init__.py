@@ -21,6 +21,7 @@ __all__ = [
     "progress",
     "say",
     "show",
+    "show_announcement",
     "show_finding",
     "show_json",
     "show_table",
@@ -29,6 +30,7 @@ __all__ = [
 
 
 def show(record: ReductChanged | Notice | Summary, as_json: bool = False) -> None:
+    """Print a change event, a notice or a summary."""
     if as_json:
         show_json(record)
     elif isinstance(record, ReductChanged):
@@ -37,3 +39,9 @@ def show(record: ReductChanged | Notice | Summary, as_json: bool = False) -> Non
         show_notice(record)
     else:
         show_summary(record)
+
+
+def show_announcement(announcement: ReductChanged | Notice, as_json: bool, notices: bool) -> None:
+    """Like `show`, but JSON includes a notice only if `notices` were asked for."""
+    if notices or not (as_json and isinstance(announcement, Notice)):
+        show(announcement, as_json)

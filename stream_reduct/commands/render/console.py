@@ -22,7 +22,7 @@ if sys.stdout.isatty() and sys.stderr.isatty():
 
 
 def printable(text: str) -> str:
-    r"""One line that cannot steer a terminal.
+    r"""The text on one line, with every character that could control a terminal escaped.
 
     >>> print(printable("größe\n\x1b[2J"))
     größe\n\x1b[2J
@@ -36,22 +36,23 @@ def printable(text: str) -> str:
 
 
 def say(text: str = "", style: str = "") -> None:
-    """A line of the result, on standard output."""
+    """Print a line of the result on standard output."""
     say_in_styles((text, style))
 
 
 def say_in_styles(*parts: tuple[str, str]) -> None:
-    """A line of texts, each with its Rich style."""
+    """Print a line of texts, each with its Rich style."""
     line = Text.assemble(*((printable(text), style) for text, style in parts))
     _out.print(line, soft_wrap=True)
 
 
 def note(text: str) -> None:
-    """A remark, on standard error."""
+    """Print a remark on standard error."""
     _err.print(Text(printable(text), "dim"), soft_wrap=True)
 
 
 def warn(text: str) -> None:
+    """Print a warning on standard error."""
     _err.print(Text.assemble(("warning: ", "yellow"), printable(text)), soft_wrap=True)
 
 
@@ -75,13 +76,13 @@ def progress(title: str, total: float | None) -> Iterator[Callable[[float], None
 
 
 def show_json(record: object) -> None:
-    """One line of ASCII, which is safe in any terminal and locale."""
+    """Print a record as one line of ASCII, which is safe in any terminal and locale."""
     line = msgspec.json.encode(record).decode()
     _out.out(re.sub("[^ -~]+", lambda run: json.dumps(run[0])[1:-1], line))
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
-    """Columns of numbers are set to the right. No cell is cut short."""
+    """Print a table, with numbers set to the right. No cell is cut short."""
     body = list(rows)
     columns = [Column(Text(printable(header)), overflow="fold") for header in headers]
     for column, cell in zip(columns, body[0] if body else (), strict=False):

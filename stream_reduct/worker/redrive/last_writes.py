@@ -1,4 +1,4 @@
-"""Whether a dead letter is still the last word on its id.
+"""Whether a later message has written the same id as a dead letter.
 
 A table remembers neither the offsets of its rows nor the ids that it has deleted, so the answer
 comes from the input topics themselves.
@@ -61,7 +61,7 @@ class LastWrites:
             self._read |= {(topic, number): end for number, (_, end) in unread.items()}
 
     def current(self, letters: Sequence[DeadLetter]) -> list[DeadLetter]:
-        """All but those that a later message overtakes, or whose original is gone."""
+        """The letters whose original Kafka still has, and whose id no later message writes."""
         targets = self._targets_of_letters(letters)
         outdated = {index for index, target in targets if not self._is_last(letters[index], target)}
         return [letter for index, letter in enumerate(letters) if index not in outdated]
@@ -73,7 +73,7 @@ class LastWrites:
         }
 
     def _is_last(self, letter: DeadLetter, target: Target) -> bool:
-        """Within a partition the offsets decide, and between partitions Kafka's timestamps."""
+        """Whether the letter wrote the target last: by offset, or between partitions by time."""
         if target == _EVERYTHING:
             return False  # A truncation would delete the newer rows too.
         home = letter.topic, letter.partition
@@ -103,7 +103,7 @@ class LastWrites:
     def _targets(
         self, topic: str, messages: Messages, parts: dict[int, list[int]]
     ) -> Iterator[tuple[int, Target]]:
-        """What each message writes, after its position."""
+        """Pairs of a message's position and something that it writes."""
         # Each row takes its message's timestamp, so positions in their place say where it is from.
         numbered = replace(messages, timestamps=np.arange(len(messages)))
         block, _ = self._decoders[topic].decode(numbered, parts=parts)
@@ -123,7 +123,7 @@ class LastWrites:
 
 
 def _accepting_any_value(config: TableConfig) -> TableConfig:
-    """A later message overtakes a letter whatever the config made of its values at the time."""
+    """The config without its tests of values, as even a rejected message outdates a letter."""
     return TableConfig(
         config.label,
         dict.fromkeys(config.attributes, Categorical()),

@@ -26,7 +26,7 @@ class LetterBatch(NamedTuple):
 
 
 class PendingLetters:
-    """Those between the table's cursors and the topic's present end. It can be iterated again."""
+    """A table's letters from its cursors to the topic's present end. It can be iterated again."""
 
     def __init__(self, context: WorkerContext, state: StoredTable) -> None:
         self._kafka, self._table = context.config.kafka, state.name
@@ -61,7 +61,7 @@ class PendingLetters:
             yield LetterBatch(cursor, start, end, letters, without_receipt)
 
     def _letters(self, partition: int, start: int) -> Iterator[tuple[int, DeadLetter]]:
-        """The table's, with their offsets, up to the first whose rejection is still under way."""
+        """The table's letters with their offsets, until one whose rejection is uncommitted."""
         first, end = self._ranges[partition]
         unread = {partition: (max(first, start), end)}
         for message in read_ranges(self._kafka, self._topic.name, unread):
@@ -76,7 +76,7 @@ class PendingLetters:
 
 
 def originals(letters: Sequence[DeadLetter]) -> tuple[Messages, dict[int, list[int]]]:
-    """The messages that were rejected, and the rejected objects of those that were so in part."""
+    """The rejected messages and, for each that was rejected only in part, those objects' places."""
     messages = Messages.of(
         [letter.value for letter in letters],
         [letter.key for letter in letters],

@@ -24,7 +24,7 @@ _GIVE_UP_SECONDS = 60
 
 
 class Redriven(Struct, tag_field="type", tag="redrive"):
-    """How many letters went which way."""
+    """The outcome of a redrive: how many letters met each fate."""
 
     table: str
     taken: int = 0
@@ -36,7 +36,7 @@ class Redriven(Struct, tag_field="type", tag="redrive"):
 
 
 class Redrive:
-    """One run for one table, beside the workers.
+    """One redrive of one table, which runs beside the workers.
 
     Raises InputError unless the table is stored under the given config.
     """
