@@ -17,7 +17,8 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import Figure, best_time, shared_table
-from stream_reduct.config.table import Numeric, TableConfig, interval_names
+from stream_reduct.config.intervals import interval_names
+from stream_reduct.config.table import Numeric, TableConfig
 from stream_reduct.encoding.columns import columns_of, numbers_of
 from stream_reduct.encoding.encoder import Encoder
 from stream_reduct.preparation.frames import prepare, prepare_columns

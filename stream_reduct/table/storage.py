@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from stream_reduct.config.table import Categorical, Numeric, TableConfig, interval_names
+from stream_reduct.config.intervals import interval_names
+from stream_reduct.config.table import Categorical, Numeric, TableConfig
 from stream_reduct.core.block import Block
 from stream_reduct.core.kernel import Codes, Numbers, Slots
 from stream_reduct.core.neighborhood.nearness import reach_of

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.config.table import TableConfig, milliseconds
+from stream_reduct.config.durations import milliseconds
+from stream_reduct.config.table import TableConfig
 from stream_reduct.core.block import Block
 from stream_reduct.core.kernel import inlined, kernel
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.config.table import Span, TableConfig, milliseconds
+from stream_reduct.config.durations import milliseconds
+from stream_reduct.config.table import Span, TableConfig
 from stream_reduct.core.kernel import Slots
 from stream_reduct.core.registry import traits_of
 from stream_reduct.table.watermark import NEVER, Watermark

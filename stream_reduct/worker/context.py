@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from stream_reduct.config.durations import start_milliseconds
 from stream_reduct.config.file import Config
-from stream_reduct.config.servers import TopicName
-from stream_reduct.config.table import TableConfig, start_milliseconds
+from stream_reduct.config.kafka import TopicName
+from stream_reduct.config.table import TableConfig
 from stream_reduct.errors import InputError
 from stream_reduct.formats.decoder import MessageDecoder
 from stream_reduct.kafka.cluster import Cluster

@@ -6,7 +6,8 @@ import socket
 import pytest
 
 from scripts.servers import Servers, throwaway_servers
-from stream_reduct.config.servers import KafkaConfig, RedisConfig
+from stream_reduct.config.kafka import KafkaConfig
+from stream_reduct.config.redis import RedisConfig
 from tests.integration import cli
 
 

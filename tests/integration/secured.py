@@ -7,7 +7,8 @@ from confluent_kafka.admin import AclBinding, AdminClient
 from redis import Redis
 
 from scripts.servers import KafkaServer, RedisServer, free_port, wait_until
-from stream_reduct.config.servers import RedisConfig, Tls
+from stream_reduct.config.connection import Tls
+from stream_reduct.config.redis import RedisConfig
 
 USER, PASSWORD = "ada", "s3cret-p@ss/w0rd"
 LIMITED_USER = "bob"

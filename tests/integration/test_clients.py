@@ -8,7 +8,8 @@ from confluent_kafka.admin import AdminClient, ConfigResource
 from msgspec.structs import replace
 
 from scripts.servers import wait_until
-from stream_reduct.config.servers import KafkaConfig, RedisConfig
+from stream_reduct.config.kafka import KafkaConfig
+from stream_reduct.config.redis import RedisConfig
 from stream_reduct.errors import InputError, UnreachableError
 from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.kafka.dead_letters import DeadLetter, read_dead_letters, send_dead_letter

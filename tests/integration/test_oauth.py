@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from scripts.servers import wait_until
 from stream_reduct.commands.main import main
-from stream_reduct.config.servers import Sasl
+from stream_reduct.config.sasl import Sasl
 from stream_reduct.config.table import Categorical, TableConfig
 from tests.integration.cli import RunningWorker, produce, published, records
 from tests.kafka.issuer import CLIENT_SECRET, oauth_kafka, running_issuer

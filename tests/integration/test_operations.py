@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from scripts.servers import wait_until
 from stream_reduct.commands.main import main
 from stream_reduct.config.file import load_config
-from stream_reduct.config.servers import KafkaConfig, RedisConfig
+from stream_reduct.config.kafka import KafkaConfig
+from stream_reduct.config.redis import RedisConfig
 from stream_reduct.config.table import Categorical, Numeric, TableConfig
 from stream_reduct.formats.messages import Messages
 from stream_reduct.kafka.cluster import Cluster

@@ -11,7 +11,7 @@ from scripts.servers import wait_until
 from scripts.servers.process import HOST, free_port
 from scripts.servers.redis import RedisServer
 from stream_reduct.commands.main import main
-from stream_reduct.config.servers import RedisConfig
+from stream_reduct.config.redis import RedisConfig
 from stream_reduct.config.table import Categorical, TableConfig
 from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.kafka.sending import Sender

@@ -7,8 +7,9 @@ from confluent_kafka.admin import AdminClient
 from msgspec.structs import replace
 
 from stream_reduct.commands.main import main
+from stream_reduct.config.connection import Tls
 from stream_reduct.config.file import load_config
-from stream_reduct.config.servers import Sasl, Tls
+from stream_reduct.config.sasl import Sasl
 from stream_reduct.config.table import Categorical, TableConfig
 from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.kafka.sending import Sender

@@ -5,7 +5,7 @@ import sys
 from subprocess import PIPE
 
 from scripts.servers import RedisServer, spawn, wait_until
-from stream_reduct.config.servers import RedisConfig
+from stream_reduct.config.redis import RedisConfig
 from stream_reduct.store.connect import connect
 
 HOLD_A_SERVER = """

@@ -6,7 +6,8 @@ import random
 import pytest
 
 from stream_reduct.commands import demo_stream
-from stream_reduct.config.servers import KafkaConfig, RedisConfig
+from stream_reduct.config.kafka import KafkaConfig
+from stream_reduct.config.redis import RedisConfig
 from stream_reduct.config.table import Categorical, Numeric, TableConfig
 from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.kafka.sending import Sender

@@ -5,7 +5,8 @@ import subprocess
 import pytest
 from msgspec.structs import replace
 
-from stream_reduct.config.servers import RedisConfig, Sasl
+from stream_reduct.config.redis import RedisConfig
+from stream_reduct.config.sasl import Sasl
 from stream_reduct.config.table import Categorical, TableConfig
 from tests.integration.cli import STREAM_REDUCT
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from stream_reduct import prepare
-from stream_reduct.config.table import interval_names
+from stream_reduct.config.intervals import interval_names
 from tests.reference import preparation as plain
 
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from scripts.servers import throwaway_servers
 from stream_reduct import Reducer
-from stream_reduct.config.servers import RedisConfig
+from stream_reduct.config.redis import RedisConfig
 from stream_reduct.config.table import Categorical, MethodName, Numeric, TableConfig
 from stream_reduct.config.write import config_text
 from stream_reduct.formats.decoder import MessageDecoder
