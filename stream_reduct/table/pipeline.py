@@ -4,9 +4,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
-import numpy as np
-from msgspec.structs import replace
-
 from stream_reduct.config.table import TableConfig
 from stream_reduct.core import packing
 from stream_reduct.core.block import Block
@@ -15,10 +12,9 @@ from stream_reduct.errors import InputError
 from stream_reduct.monitor.notices import Notice
 from stream_reduct.monitor.table import TableMonitor
 from stream_reduct.table.announced import Announced, Announcement, TableWide
-from stream_reduct.table.batching import Batcher
+from stream_reduct.table.batching import Growth, micro_batches
 from stream_reduct.table.changes import compare
 from stream_reduct.table.events import Proof, ReductChanged, Summary
-from stream_reduct.table.merge import Merged
 from stream_reduct.table.migration import upgraded_snapshot
 from stream_reduct.table.router import Router, nobody
 from stream_reduct.table.segments import SegmentTables
@@ -114,14 +110,17 @@ class Pipeline:
         return [name for name in retired if name not in self._tables]
 
     def announcements(
-        self, blocks: Iterable[Block], batch: int | None, clock: Callable[[], float] = time.time
+        self,
+        blocks: Iterable[Block],
+        batch: int | Growth | None,
+        clock: Callable[[], float] = time.time,
     ) -> Iterator[Announcement]:
         """Take blocks in micro-batches of `batch` rows, or with None in one, and give the news."""
         if batch is None:
             self.add_whole(blocks)
             yield from self._news(clock())
             return
-        for block in _micro_batches(blocks, replace(self.config, batch=batch)):
+        for block in micro_batches(blocks, self.config, batch):
             self.add_block(block)
             yield from self._news(clock())
 
@@ -252,14 +251,6 @@ class Pipeline:
         router, early = self._router, len(self._router.upserts.early)
         notices = () if self.config.segment is None else self._monitor.standing()
         return TableWide(router.rejected, early, router.labels_expired, self.warnings(), notices)
-
-
-def _micro_batches(blocks: Iterable[Block], config: TableConfig) -> Iterator[Block]:
-    """Cut as the worker cuts them, so that both give the same events."""
-    batcher, no_keys = Batcher(), np.empty(0, np.int64)
-    for block in blocks:
-        yield from (piece.block for piece in batcher.add(Merged(block, no_keys), config))
-    yield from (piece.block for piece in batcher.flush())
 
 
 def _countdown(seconds: float) -> Callable[[], float]:
