@@ -16,6 +16,8 @@ from stream_reduct.monitor.wording import describe
 
 IMPORTANT = 0.2
 """An attribute matters if it has this share of the top one's significance."""
+_LONGEST_GAP = 1000
+"""So many rows have at least one period, since a shift shows only if it spans two."""
 _LONGEST_PASSING = 16
 """The most periods that an alarm is taken to have lasted out of habit."""
 
@@ -45,7 +47,8 @@ class InputDrift:
         if not self._thinning.admits(rows):
             return False
         if rows >= PERIOD:
-            ends = period_ends(rows, PERIOD, warm=self.chart.periods >= WARM_UP)
+            warm = self.chart.periods >= WARM_UP
+            ends = period_ends(rows, PERIOD, warm, fewest=rows // _LONGEST_GAP)
         else:
             ends = [rows]
         for end in ends:

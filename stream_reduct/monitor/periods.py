@@ -8,18 +8,17 @@ WARM_UP = 4
 """The periods that a signal is only learned from."""
 
 
-def period_ends(rows: int, period: int, warm: bool) -> list[int]:
+def period_ends(rows: int, period: int, warm: bool, fewest: int = 1) -> list[int]:
     """Where the periods to look at end, among at least a period of rows. The last ends with them.
 
-    Their number grows with the root of the rows, so a large batch costs little for each row. But
-    at least one period in four is looked at, so that a short incident does not pass unseen.
+    Their number grows with the root of the rows, so a large batch costs little for each row.
 
     >>> period_ends(300, 250, warm=True), period_ends(4000, 250, warm=True)
     ([300], [1000, 2000, 3000, 4000])
     """
     whole = rows // period
     count = math.ceil(math.sqrt(whole)) if warm else min(whole, 4 * WARM_UP)
-    count = max(count, whole // 4)
+    count = max(count, fewest)
     return [rows * step // count for step in range(1, count + 1)]
 
 
