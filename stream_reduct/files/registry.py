@@ -94,4 +94,5 @@ def _open(path: Path, options: FileOptions, listener: Listener, closing: ExitSta
     )
     reader = pkgutil.resolve_name(f"{__package__}.{next(fitting, _CSV).reader}")
     source: Source = reader(stream, options, listener)
+    source.is_pipe = stream.is_pipe
     return source

@@ -67,6 +67,8 @@ class Source(ABC):
 
     hints = NO_HINTS
 
+    is_pipe = False
+
     @abstractmethod
     def frames(self) -> Iterator[pl.DataFrame]:
         """The rows, piece by piece."""

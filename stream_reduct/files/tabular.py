@@ -1,5 +1,6 @@
 """What files of rows and columns share, once they are cut into frames."""
 
+from collections import deque
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from stream_reduct.files.source import Fault, Listener, Source, spread_rows
 from stream_reduct.schema.infer import SAMPLE_ROWS, find_column
 
 CHUNK_CELLS = 4_000_000
+_CHUNKS_AHEAD = 4
 
 Item = TypeVar("Item")
 
@@ -59,9 +61,6 @@ def first_chunk(chunks: Iterator[Chunk], advice: str = "") -> Chunk:
 class Tabular(Source):
     """A source whose reader yields chunks with the same columns."""
 
-    reads_ahead = False
-    """Whether to read in a second thread. A pipe may block that thread beyond Ctrl-C's reach."""
-
     def __init__(self, chunks: Iterator[Chunk], listener: Listener) -> None:
         first = first_chunk(chunks)
         self.listener, self.sample = listener, first.frame.head(SAMPLE_ROWS)
@@ -96,7 +95,9 @@ class Tabular(Source):
             faults = [(int(chunk.rows[each.index]), each.detail) for each in rejections]
             return block, sorted(chunk.faults + faults)
 
-        return self._ahead(map(encode, self._ahead(self._chunks)))
+        encoded = map(encode, self._chunks)
+        # A pipe may block a second thread beyond Ctrl-C's reach.
+        return encoded if self.is_pipe else _ahead(encoded)
 
     def _spelling(self, config: TableConfig) -> dict[str, str]:
         """The file's name for each field. Unlike a message, a header must list them all."""
@@ -111,13 +112,14 @@ class Tabular(Source):
                 raise InputError(f"--config: there is no column {name!r} beside {spelt!r}")
         return spelling
 
-    def _ahead(self, items: Iterator[Item]) -> Iterator[Item]:
-        """The same items, each made while the one before is being used."""
-        if not self.reads_ahead:
-            yield from items
-            return
-        with ThreadPoolExecutor(1) as thread:
-            coming = thread.submit(next, items, None)
-            while (item := coming.result()) is not None:
-                coming = thread.submit(next, items, None)
-                yield item
+
+def _ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, which a second thread makes while earlier ones are being used."""
+    thread = ThreadPoolExecutor(1)
+    coming = deque(thread.submit(next, items, None) for _ in range(_CHUNKS_AHEAD))
+    try:
+        while (item := coming.popleft().result()) is not None:
+            coming.append(thread.submit(next, items, None))
+            yield item
+    finally:
+        thread.shutdown(cancel_futures=True)

@@ -47,7 +47,6 @@ class Csv(Sheet):
         self._held = io.BytesIO(start)
         """Text that is read in small parts, to keep the slow way short."""
         self._row = len(list(islice(_records(self._held, self._separator), self._header.row)))
-        self.reads_ahead = not stream.is_pipe
         usual: DecimalMark | None = None if self._separator == ";" else "point"
         super().__init__(iter(self._read_chunk, None), options, listener, usual)
 
@@ -57,7 +56,7 @@ class Csv(Sheet):
     def _read_chunk(self) -> Chunk | None:
         if part := self._whole_records(self._held.read(PART_BYTES) + self._held.readline()):
             return self._read_regular(part) or self._read_irregular(part)
-        piece = self._whole_records(self._lines.read(PIECE_BYTES))
+        piece = self._lines.read(PIECE_BYTES)
         self.listener.advance(self._stream.share_read)
         if not piece:
             return None
@@ -78,9 +77,8 @@ class Csv(Sheet):
         return self._held.readline() or self._lines.read(0)
 
     def _whole_records(self, data: bytes) -> bytes:
-        """Most likely so: a few lines are added while a quote is open."""
-        lines = [data]
-        quotes = np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')) if b'"' in data else 0
+        """`data`, with up to 100 more lines while one of its quotes is open."""
+        lines, quotes = [data], data.count(b'"')
         while quotes % 2 and len(lines) < 100:
             lines.append(self._next_line())
             quotes += lines[-1].count(b'"')
