@@ -35,10 +35,13 @@ class Window:
         self._spans = [] if config.window is None else [config.window]
         # A waiting row that is too old for the window could never be used.
         self._waits = [config.label_wait, *(each for each in self._spans if isinstance(each, str))]
-        self._remembered = None
-        if not (keeps_values or config.keyed or self._spans):
+        self._remembered, rows_stay = None, not (config.keyed or self._spans)
+        if rows_stay and not keeps_values:
             self._remembered = max(traits_of(config.method).recent_rows, _MONITORED_ROWS)
-        self.rows, self.waiting = WindowBuffer(), WindowBuffer()
+        self.rows, self.waiting = (
+            WindowBuffer(only_grows=rows_stay and keeps_values),
+            WindowBuffer(),
+        )
         self._durations = [
             (buffer, milliseconds(span))
             for buffer, spans in ((self.rows, self._spans), (self.waiting, self._waits))

@@ -13,7 +13,7 @@ SEQUENCE, SLOT, TIME, ADDRESS = range(4)
 _GONE = np.iinfo(np.int64).max
 """The time of a place that holds no row."""
 _PAGE = 64
-
+_MANY_ROWS = 1 << 15
 
 NO_ENTRIES: Entries = np.empty((4, 0), np.int64)
 
@@ -25,7 +25,8 @@ def slots_of(entries: Entries) -> Slots:
 class WindowBuffer:
     """Entries by rising sequence number.
 
-    Each way of taking rows out returns them, and costs about as much as the rows taken.
+    Each way of taking rows out returns them, and costs about as much as the rows taken. One that
+    `only_grows` reserves far more room at a time, which takes no memory until it is written.
     """
 
     _entries: Entries
@@ -36,29 +37,35 @@ class WindowBuffer:
     earliest: int
     """No row's time is before this."""
 
-    def __init__(self, entries: Entries = NO_ENTRIES) -> None:
+    def __init__(self, entries: Entries = NO_ENTRIES, *, only_grows: bool = False) -> None:
+        self._only_grows = only_grows
         self._store(entries, room=0)
 
     def __len__(self) -> int:
         return self._size
 
     def entries(self) -> Entries:
+        if self._is_gapless:
+            return self._entries[:, self._head : self._tail].copy()
         return self._entries.take(self._held(self._head, self._tail), axis=1)
 
     def sample(self, count: int) -> Entries:
         """All the rows, or else `count` drawn at random. The same rows give the same sample."""
-        places = self._held(self._head, self._tail)
-        if count < len(places):
-            places = places[np.random.default_rng(0).integers(len(places), size=count)]
+        if count >= self._size:
+            return self.entries()
+        ranks = np.random.default_rng(0).integers(self._size, size=count)
+        places = (
+            self._head + ranks if self._is_gapless else self._held(self._head, self._tail)[ranks]
+        )
         return self._entries.take(places, axis=1)
 
     def append(self, entries: Entries) -> None:
         count = entries.shape[1]
         if self._tail + count > self._entries.shape[1]:
             held = self._entries[:, self._head : self._tail]
-            self._store(held if held.shape[1] == self._size else self.entries(), room=count)
+            self._store(held if self._is_gapless else self.entries(), room=count)
         self._entries[:, self._tail : self._tail + count] = entries
-        self._earliest[self._tail // _PAGE : (self._tail + count) // _PAGE + 1] = -_GONE
+        self._earliest[self._tail // _PAGE : (self._tail + count - 1) // _PAGE + 1] = -_GONE
         self.earliest = -_GONE
         self._tail += count
         self._size += count
@@ -66,7 +73,7 @@ class WindowBuffer:
     def newest(self, count: int) -> Entries:
         """Up to `count` rows, the newest last. They stay, and this may be a view of them."""
         count = span = min(count, self._size)
-        if self._size == self._tail - self._head:  # None has left out of turn.
+        if self._is_gapless:
             return self._entries[:, self._tail - count : self._tail]
         while len(places := self._held(max(self._tail - span, 0), self._tail)) < count:
             span *= 2
@@ -90,7 +97,7 @@ class WindowBuffer:
         excess = span = self._size - count
         if excess <= 0:
             return NO_ENTRIES
-        if self._size == self._tail - self._head:
+        if self._is_gapless:
             start, self._head = self._head, self._head + excess
             taken = self._entries[:, start : self._head].copy()
             self._entries[TIME, start : self._head], self._size = _GONE, count
@@ -105,6 +112,7 @@ class WindowBuffer:
         if time < self.earliest:
             return NO_ENTRIES
         pages = np.flatnonzero(self._earliest <= time)
+        self._entries[TIME, self._tail : self._tail + _PAGE] = _GONE  # The last page's unused rest.
         times = self._entries[TIME].reshape(-1, _PAGE)[pages]
         page, offset = np.nonzero(times <= time)
         times[page, offset] = _GONE
@@ -114,7 +122,7 @@ class WindowBuffer:
 
     def take_future(self, time: int, before_sequence: int) -> Entries:
         """The rows later than that time that arrived before that sequence number."""
-        sequences, times = self._entries[SEQUENCE], self._entries[TIME]
+        sequences, times = self._entries[SEQUENCE, : self._tail], self._entries[TIME, : self._tail]
         return self._take(
             np.flatnonzero((times > time) & (times != _GONE) & (sequences < before_sequence))
         )
@@ -130,8 +138,13 @@ class WindowBuffer:
         entries[SLOT] = new_slots[entries[SLOT]]
         self._store(entries, room=0)
 
+    @property
+    def _is_gapless(self) -> bool:
+        """Whether no row has left out of turn."""
+        return self._size == self._tail - self._head
+
     def _held(self, start: int, stop: int) -> NDArray[np.intp]:
-        return start + np.flatnonzero(self._entries[TIME, start:stop] != _GONE)
+        return start + np.flatnonzero(self._entries[TIME, start : min(stop, self._tail)] != _GONE)
 
     def _places(self, sequences: NDArray[np.int64]) -> NDArray[np.intp]:
         known = self._entries[SEQUENCE, : self._tail]
@@ -149,9 +162,10 @@ class WindowBuffer:
     def _store(self, entries: Entries, room: int) -> None:
         self._head, self._tail = 0, entries.shape[1]
         self._size, self._dated = self._tail, 0
-        pages = 2 * (self._size + room) // _PAGE + 1
+        growth = 8 if self._only_grows and self._size >= _MANY_ROWS else 2
+        pages = growth * (self._size + room) // _PAGE + 1
         self._entries = np.empty((4, pages * _PAGE), np.int64)
         self._entries[:, : self._size] = entries
-        self._entries[TIME, self._size :] = _GONE
         # No row of a page is earlier than this. Pages not yet looked at claim the earliest time.
-        self._earliest, self.earliest = np.full(pages, -_GONE), -_GONE
+        self._earliest, self.earliest = np.full(pages, _GONE), -_GONE
+        self._earliest[: -(-self._size // _PAGE)] = -_GONE
