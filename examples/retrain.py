@@ -36,7 +36,9 @@ def main(config_path: str, name: str, rows_path: str, model_path: str) -> None:
     for event in follow(config, name):
         if not event.reduct:
             continue
-        model = train(pl.read_csv(rows_path), config.tables[name], event.reduct)
+        model = train(
+            pl.read_csv(rows_path, infer_schema_length=None), config.tables[name], event.reduct
+        )
         # Swapped in whole, so that whoever serves the model never loads half a file.
         joblib.dump(model, unfinished := Path(f"{model_path}.new"))
         unfinished.replace(model_path)

@@ -37,6 +37,8 @@ class Part(NamedTuple):
 
     block: Block | None = None
     staged: Entries = NO_ENTRIES
+    storage: Storage | None = None
+    """The one in which the rows are staged."""
     edits: Edits | None = None
 
 
@@ -87,7 +89,7 @@ class Contents:
         """The slots of up to so many of the newest rows, in their order of arrival."""
         return slots_of(self.window.rows.newest(count))
 
-    def stage(self, block: Block, sequences: NDArray[np.int64]) -> Entries:
+    def stage(self, block: Block, sequences: NDArray[np.int64]) -> Part:
         """Store rows without counting them, for `turn_over` or `discard`."""
         if self._cuts.names and not len(self.window):
             self._learn_cuts(block.take(_spread(len(block))))
@@ -96,7 +98,7 @@ class Contents:
         entries[SEQUENCE] = sequences
         entries[TIME] = NO_TIME if block.times is None else block.times
         entries[SLOT], entries[ADDRESS] = self.storage.add(block)
-        return entries
+        return Part(block, entries, self.storage)
 
     def discard(self, entries: Entries) -> None:
         """These rows have left the table, or were staged and never entered it."""
@@ -120,7 +122,9 @@ class Contents:
 
     def turn_over(self, part: Part, watermark: Watermark, follower: Follower | None) -> None:
         """Apply the edits, let staged rows in, and expire what is too old."""
-        block, arrivals, edits = part
+        block, arrivals, staged_in, edits = part
+        if staged_in and staged_in is not self.storage:  # A new follower had the rows recoded.
+            arrivals[SLOT], arrivals[ADDRESS] = self.storage.add(staged_in.read(arrivals))
         left: list[Entries] = []
         if edits:
             arrivals, left = self._edit(arrivals, edits)

@@ -183,7 +183,7 @@ class Router:
         parts, start = {}, 0
         for segment, rows in routes.items():
             own = block if len(routes) == 1 else block.take(slice(start, start + len(rows)))
-            parts[segment] = Part(own, segment.contents.stage(own, self.taken + rows))
+            parts[segment] = segment.contents.stage(own, self.taken + rows)
             start += len(rows)
         return parts
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from stream_reduct.config.table import Categorical, Numeric, TableConfig
 from stream_reduct.encoding.encoder import Encoder
 from stream_reduct.errors import InputError
+from stream_reduct.table.announced import Announced
 from stream_reduct.table.cuts import quantile_cuts
 from stream_reduct.table.pipeline import Detail, Pipeline
 from tests.reference import equivalence as plain
@@ -209,3 +210,22 @@ def test_a_change_that_needs_the_input_again_is_refused(change, cause):
     config = TableConfig("y", {"a": Numeric(cuts=(1.0,))})
     with pytest.raises(InputError, match=cause):
         Pipeline("t", config).reconfigure(replace(config, **change))
+
+
+@pytest.mark.parametrize("rows", [10, 400])
+@pytest.mark.parametrize("start", ["a limit of attributes", "robust announced"])
+def test_a_new_segment_that_starts_under_robust_equals_a_table_of_its_own(start, rows):
+    random = np.random.default_rng(0)
+    columns = {name: random.normal(size=rows) for name in NUMBERS} | {"s": ["x"] * rows}
+    columns["y"] = columns["a"] > 0
+    limit, found = 2 if start == "a limit of attributes" else None, []
+    for segment, name in (None, "t"), ("s", "t/x"):
+        config = TableConfig("y", NUMBERS, segment=segment, max_attributes=limit)
+        pipeline = Pipeline("t", config)
+        if not limit:
+            pipeline.adopt(name, Announced(1, ("b",), method="robust"))
+        list(pipeline.run([block(config, columns)], rows))
+        [summary] = pipeline.summaries(0, Detail.EXACT)
+        found.append((summary.method, summary.rows, summary.reduct, summary.significance))
+    assert found[0] == found[1]
+    assert found[0][:2] == ("robust", rows)
