@@ -1,6 +1,7 @@
 """Turns what is found wrong, again and again, into notices that are raised and cleared once."""
 
 from collections.abc import Collection, Iterable, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -27,6 +28,10 @@ class Finding(NamedTuple):
     reduct: tuple[str, ...] = ()
     """The attributes to name if the subject is no single column."""
     groups: tuple[Group, ...] | None = None
+
+    @property
+    def rank(self) -> int:
+        return SEVERITIES.index(self.severity)
 
 
 Findings = dict[Subject, Finding]
@@ -55,10 +60,10 @@ class Incidents:
         for notice in (each for each in self.standing if each.kind in kinds):
             subjects = _subjects(notice)
             found = [new.pop(subject) for subject in subjects if subject in new]
-            worst = max(found, key=_rank, default=None)
+            worst = max(found, key=attrgetter("rank"), default=None)
             if worst is None and not self._is_spared(notice, seen):
                 notices.append(_cleared(notice, [endings.get(each) for each in subjects]))
-            elif worst is not None and _rank(worst) > _rank(notice):
+            elif worst is not None and worst.rank > SEVERITIES.index(notice.severity):
                 notices.append(replace(notice, severity=worst.severity, message=worst.message))
         notices += (self._raised(together) for together in _grouped(new))
         return [self._record(notice, now, seen) for notice in notices]
@@ -124,14 +129,10 @@ def _subjects(notice: Notice) -> list[Subject]:
     return [(notice.kind, name) for name in notice.attributes]
 
 
-def _rank(item: Finding | Notice) -> int:
-    return SEVERITIES.index(item.severity)
-
-
 def _grouped(findings: Findings) -> Iterable[Findings]:
     """Columns that go wrong together, equally badly, are one incident. The worst come first."""
     groups: dict[tuple[Kind, Severity, bool], Findings] = {}
-    for (kind, name), finding in sorted(findings.items(), key=lambda item: -_rank(item[1])):
+    for (kind, name), finding in sorted(findings.items(), key=lambda item: -item[1].rank):
         groups.setdefault((kind, finding.severity, name is None), {})[kind, name] = finding
     return groups.values()
 

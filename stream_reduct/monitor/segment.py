@@ -12,7 +12,7 @@ from stream_reduct.monitor.clock import Clock
 from stream_reduct.monitor.diagnosis import Diagnosis, importance_of
 from stream_reduct.monitor.incidents import Finding, Incidents, Subject
 from stream_reduct.monitor.notices import Fit, Kind, Notice
-from stream_reduct.monitor.periods import PERIOD
+from stream_reduct.monitor.periods import PERIOD, WARM_UP
 
 if TYPE_CHECKING:
     from stream_reduct.monitor.table import TableMonitor
@@ -80,6 +80,10 @@ class SegmentMonitor:
         if self._checked and self._diagnosis:
             self._checked = False
             findings, endings = self._diagnosis.findings(self._table.accounts_for)
+            if self._diagnosis.labelled.rule_chart.periods > WARM_UP:
+                for kind in self._table.widespread_kinds(self.name, findings, seen):
+                    if not self.incidents.covers((kind, None)):
+                        findings.pop((kind, None), None)
             notices = self.incidents.update(_DRIFT, findings, endings, now, seen)
         if (memorised is not None) != self.incidents.covers(("memorised", None)):
             notices += self._review_memorised(memorised, now, seen)

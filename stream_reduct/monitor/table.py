@@ -8,16 +8,15 @@ import numpy as np
 
 from stream_reduct.config.table import TableConfig
 from stream_reduct.core.block import Action, Block
+from stream_reduct.monitor import widespread
 from stream_reduct.monitor.clock import Clock
 from stream_reduct.monitor.data_quality import DataQuality
 from stream_reduct.monitor.hashing import Hasher
-from stream_reduct.monitor.incidents import Incidents
+from stream_reduct.monitor.incidents import Findings, Incidents
 from stream_reduct.monitor.input_drift import InputDrift
-from stream_reduct.monitor.notices import Notice
+from stream_reduct.monitor.notices import Kind, Notice
 from stream_reduct.monitor.segment import SegmentMonitor
 
-_MANY_SEGMENTS = 20
-"""Among so many, an input that shifts in the whole stream is one incident and not one for each."""
 _SEGMENTS_ASKED = 500
 """An attribute matters to the table if it does to one of this many segments."""
 
@@ -34,6 +33,7 @@ class TableMonitor:
         self._segments: dict[str, SegmentMonitor] = {}
         self._quality = DataQuality(config)
         self._inputs = InputDrift(config) if config.segment else None
+        self._widespread = widespread.Widespread()
         self._clock = Clock()
         self._checked = False
 
@@ -79,7 +79,17 @@ class TableMonitor:
             self._checked = False
             findings, endings = self._inputs.findings(self._importance, self._is_left_to_others)
             notices += self.incidents.update(["input-shifted"], findings, endings, now, seen)
+        if self.config.segment:
+            notices += self.incidents.update(
+                widespread.KINDS, *self._widespread.findings(), now, seen
+            )
         return notices
+
+    def widespread_kinds(self, segment: str, findings: Findings, seen: int) -> list[Kind]:
+        """Take in a segment's findings at its row `seen`, and say which kinds the table reports."""
+        if not self.config.segment:
+            return []
+        return self._widespread.add(segment, findings, self._clock.seen / seen)
 
     def accounts_for(self, attribute: str) -> bool:
         """Whether the table's own notices speak of what has happened to an attribute."""
@@ -108,7 +118,7 @@ class TableMonitor:
             "incidents": self.incidents.state(),
             "quality": self._quality.state(),
             "inputs": self._inputs and self._inputs.state(),
-        }
+        } | ({"widespread": self._widespread.state()} if self.config.segment else {})
 
     def load(self, state: dict[str, Any]) -> None:
         self._clock = Clock(*state["position"])
@@ -116,6 +126,8 @@ class TableMonitor:
         self._quality.load(state["quality"])
         if self._inputs and state["inputs"]:
             self._inputs.load(state["inputs"], self.config)
+        if "widespread" in state:
+            self._widespread.load(state["widespread"])
 
     def load_format_1(self, losses: dict[str, Any], presences: list[dict[str, Any]]) -> None:
         """Take over the counts behind format 1's warnings: the table's, and each segment's."""
@@ -128,4 +140,6 @@ class TableMonitor:
 
     def _is_left_to_others(self, attribute: str) -> bool:
         """Whether a shift in the whole stream is for the segments to report, or as `bad-input`."""
-        return len(self._segments) < _MANY_SEGMENTS or self._quality.has_vanished(attribute)
+        return len(self._segments) < widespread.MANY_SEGMENTS or self._quality.has_vanished(
+            attribute
+        )
