@@ -8,10 +8,8 @@ from numpy.typing import NDArray
 
 from stream_reduct.config.table import Numeric, TableConfig
 from stream_reduct.core.kernel import Numbers, kernel
-from stream_reduct.monitor.periods import PERIOD
+from stream_reduct.monitor.periods import DECAY, PERIOD
 
-_MEMORY = 0.999
-"""For each value, so that "recent" is about the last thousand."""
 _FEWEST_VALUES = 200
 
 _LOW, _HIGH, _VALUES, _BELOW, _ABOVE, _LEAST_BELOW, _LEAST_ABOVE, _SIDE = range(8)
@@ -70,7 +68,7 @@ def _count(numbers: Numbers, columns: NDArray[np.int64], counts: Numbers) -> boo
             values += not np.isnan(number)
             below += number < line[_LOW]
             above += number >= line[_HIGH]
-        decay, side = _MEMORY**values, 0
+        decay, side = DECAY**values, 0
         line[_VALUES] = line[_VALUES] * decay + values
         line[_BELOW] = line[_BELOW] * decay + below
         line[_ABOVE] = line[_ABOVE] * decay + above

@@ -1,7 +1,7 @@
 """The one test behind every notice of drift: a self-starting CUSUM control chart.
 
 A stream is looked at in periods of consecutive rows, and each period gives a few signals for each
-column, such as its share of missing values. Real streams have daily cycles and stormy weeks, so a
+column, such as its share of missing values. Real streams have daily cycles and seasons, so a
 signal is judged by how much it has varied between this stream's own periods. Deviations beyond an
 allowance add up, and an alarm stands while their sum is high.
 """
@@ -27,7 +27,7 @@ _ALLOWANCE = 1.5
 _LIMIT = 4.0
 """The sum that sets off an alarm."""
 _GROSS = 6.0
-"""In standard deviations: a deviation that no stormy week explains."""
+"""In standard deviations: a deviation that no ordinary swing explains."""
 _LASTING_PERIODS = 40
 """A change that lasts this long, and for a whole window, becomes what is usual."""
 _LASTING_ROWS = 100_000
@@ -42,7 +42,7 @@ class Alarm(Struct, array_like=True):
 
     began: Position
     is_new: bool = True
-    """Until a micro-batch has ended. It cannot end before that, or nobody would hear of it."""
+    """Whether it went off in this micro-batch. If so it stands to its end, and is reported."""
     periods: int = 0
     """Since it went off, or turned gross."""
     gross_periods: int = 0
@@ -50,7 +50,7 @@ class Alarm(Struct, array_like=True):
     """What was seen when the alarm went off, or turned gross."""
     severity: Severity | None = None
     """None until it has been reported."""
-    silent: bool = False
+    suppressed: bool = False
     """Whether another notice accounts for it."""
 
     @property
@@ -67,7 +67,7 @@ class Chart:
         self.names = list(names)
         self.alarms: dict[str, Alarm] = {}
         self._largest_step = _LIMIT * (0.75 if confirm else 2)
-        self._cells = np.zeros((len(names), signals, 5), np.float32)
+        self._statistics = np.zeros((len(names), signals, 5), np.float32)
         self._ends: list[Position] = []
 
     @property
@@ -88,7 +88,7 @@ class Chart:
         alarmed = np.zeros(len(self.names), np.bool_)
         for name in self.alarms:
             alarmed[self.names.index(name)] = True
-        columns = _update(self._cells, values, errors, alarmed, self._largest_step)
+        columns = _update(self._statistics, values, errors, alarmed, self._largest_step)
         raised, ended = [], {}
         for column, total, score in columns:
             name, is_gross = self.names[column], score > _GROSS
@@ -121,17 +121,17 @@ class Chart:
     def accept(self, column: int, values: Numbers) -> None:
         """End a column's alarm by taking these signals as usual from now on, unless NaN."""
         del self.alarms[self.names[column]]
-        cells = self._cells[column]
+        cells = self._statistics[column]
         moved = (cells[:, _SUM] != 0) & ~np.isnan(values)
         cells[moved, _MEAN], cells[moved, _COUNT] = values[moved], _LASTING_PERIODS
         cells[:, _SUM] = cells[:, _RUN] = 0
 
     def usual(self, column: int) -> Numbers:
-        return self._cells[column, :, _MEAN].astype(np.float64)
+        return self._statistics[column, :, _MEAN].astype(np.float64)
 
     def deviations(self, column: int) -> Numbers:
         """Each signal's sum, negative if it is below the usual. Beyond ±1 is an alarm."""
-        return self._cells[column, :, _SUM].astype(np.float64) / _LIMIT
+        return self._statistics[column, :, _SUM].astype(np.float64) / _LIMIT
 
     def is_suspect(self, name: str) -> bool:
         """Whether the column is at least half way to an alarm."""
@@ -141,26 +141,28 @@ class Chart:
         """Watch these columns from now on. New ones, and `fresh` ones, are learned anew."""
         kept = set(names).difference(fresh)
         old = {name: at for at, name in enumerate(self.names) if name in kept}
-        cells = np.zeros((len(names), *self._cells.shape[1:]), np.float32)
+        cells = np.zeros((len(names), *self._statistics.shape[1:]), np.float32)
         for column, name in enumerate(names):
             if name in old:
-                cells[column] = self._cells[old[name]]
-        self.names, self._cells = list(names), cells
+                cells[column] = self._statistics[old[name]]
+        self.names, self._statistics = list(names), cells
         self.alarms = {name: each for name, each in self.alarms.items() if name in old}
 
     def state(self) -> list[Any]:
         plain = msgspec.to_builtins([self._ends, self.alarms])
-        return [self.names, self._cells.tobytes(), *plain]
+        return [self.names, self._statistics.tobytes(), *plain]
 
     def load(self, state: list[Any]) -> None:
         self.names, cells, ends, alarms = state
-        self._cells = np.frombuffer(cells, np.float32).reshape(-1, *self._cells.shape[1:]).copy()
+        self._statistics = (
+            np.frombuffer(cells, np.float32).reshape(-1, *self._statistics.shape[1:]).copy()
+        )
         self._ends = msgspec.convert(ends, list[Position])
         self.alarms = msgspec.convert(alarms, dict[str, Alarm])
 
     def _began(self, column: int) -> Position:
         """The end of the last period in which the signal that moved most was as usual."""
-        run = int(self._cells[column, np.abs(self.deviations(column)).argmax(), _RUN])
+        run = int(self._statistics[column, np.abs(self.deviations(column)).argmax(), _RUN])
         return self._ends[-min(run + 1, len(self._ends))]
 
 

@@ -10,10 +10,10 @@ from stream_reduct.core.block import Block
 from stream_reduct.monitor import presence
 from stream_reduct.monitor.bounds import Bounds
 from stream_reduct.monitor.clock import Clock, Position
+from stream_reduct.monitor.dropped import DroppedInput
 from stream_reduct.monitor.hashing import HashedColumns
 from stream_reduct.monitor.incidents import Endings, Finding, Findings
 from stream_reduct.monitor.input_drift import IMPORTANT
-from stream_reduct.monitor.losses import Losses
 from stream_reduct.monitor.notices import Severity
 
 _FIRST_ROWS = 100
@@ -24,10 +24,10 @@ _MAX_FIELDS = 200
 
 
 class DataQuality:
-    """Losses, missing columns, outgrown cuts and new fields."""
+    """Dropped input, missing columns, outgrown cuts and new fields."""
 
     def __init__(self, config: TableConfig) -> None:
-        self._losses, self._presence = Losses(), presence.Presence(())
+        self._dropped, self._presence = DroppedInput(), presence.Presence(())
         self._bounds, self._before = Bounds(config), Position()
         self._known_fields: dict[str, None] = {}
         self._new_fields: dict[str, Position] = {}
@@ -51,10 +51,10 @@ class DataQuality:
     def add_objects(self, block: Block, before: Position) -> None:
         """Count a block's objects, rejected or not, which came after the position `before`."""
         self._before = before
-        self._losses.add_objects(len(block) + block.rejected)
+        self._dropped.add_objects(len(block) + block.rejected)
         if block.rejected:
-            self._losses.add("rejected", block.rejected, before)
-            self._losses.name_reason(block.rejected_for)
+            self._dropped.add("rejected", block.rejected, before)
+            self._dropped.name_reason(block.rejected_for)
             self._changed = True
         for name in block.new_fields:
             if name not in self._known_fields and len(self._known_fields) < _MAX_FIELDS:
@@ -71,9 +71,9 @@ class DataQuality:
 
     def add_losses(self, late: int, expired: int) -> None:
         if late:
-            self._losses.add("late", late, self._before)
+            self._dropped.add("late", late, self._before)
         if expired:
-            self._losses.add("expired", expired, self._before)
+            self._dropped.add("expired", expired, self._before)
         self._changed |= bool(late or expired)
 
     def has_vanished(self, attribute: str) -> bool:
@@ -81,14 +81,14 @@ class DataQuality:
 
     def end_batch(self, seen: int) -> bool:
         """Bring the warnings up to date, and say whether the findings may have changed."""
-        changed, self._changed = self._losses.end_incidents() or self._changed, False
+        changed, self._changed = self._dropped.end_incidents() or self._changed, False
         # However large the batch that brought a field, it is reported before it is old.
         old_by_now, self._reviewed = self._reviewed - _NEW_FOR_ROWS, seen
         for name, began in list(self._new_fields.items()):
             if began.seen < old_by_now:
                 del self._new_fields[name]
                 changed = True
-        if changed or self._warns_of_losses:
+        if changed or self._warns_of_drops:
             self._update_warnings()
         return changed
 
@@ -96,7 +96,7 @@ class DataQuality:
         self, clock: Clock, importance: Callable[[str], float]
     ) -> tuple[Findings, Endings]:
         """What is wrong now, and what to say of each subject once it no longer is."""
-        findings, endings = self._losses.findings(self._config)
+        findings, endings = self._dropped.findings(self._config)
         for name in self._watched:
             endings["bad-input", name] = f"the values of {name!r} are in order again"
         for name, message in self._bounds.messages().items():
@@ -118,11 +118,11 @@ class DataQuality:
 
     def state(self) -> list[Any]:
         fields = [list(self._known_fields), msgspec.to_builtins(self._new_fields), self._rows]
-        return [self._losses.state(), self._presence.state(), self._bounds.state(), *fields]
+        return [self._dropped.state(), self._presence.state(), self._bounds.state(), *fields]
 
     def load(self, state: list[Any]) -> None:
         losses, counts, bounds, known_fields, new_fields, self._rows = state
-        self._losses.load(losses)
+        self._dropped.load(losses)
         self._presence.load(counts)
         self._bounds.load(bounds)
         self._known_fields = dict.fromkeys(known_fields)
@@ -130,7 +130,7 @@ class DataQuality:
         self.reconfigure(self._config)
 
     def load_format_1(self, losses: dict[str, Any], presences: list[dict[str, Any]]) -> None:
-        self._losses.load_format_1(losses)
+        self._dropped.load_format_1(losses)
         self._presence.load_format_1((*self._config.attributes, self._config.label), presences)
         self.reconfigure(self._config)
 
@@ -143,7 +143,7 @@ class DataQuality:
         return Finding(severity, began, presence.vanished_message([name]))
 
     def _update_warnings(self) -> None:
-        of_losses = list(self._losses.warnings())
-        self._warns_of_losses = bool(of_losses)
+        of_drops = list(self._dropped.warnings())
+        self._warns_of_drops = bool(of_drops)
         of_columns = self._presence.warnings(self._watched)
-        self.warnings = (*of_losses, *of_columns, *self._bounds.messages().values())
+        self.warnings = (*of_drops, *of_columns, *self._bounds.messages().values())

@@ -17,7 +17,7 @@ from stream_reduct.monitor.clock import Clock, Position
 from stream_reduct.monitor.hashing import HashedColumns, hash_texts
 from stream_reduct.monitor.history import extended
 from stream_reduct.monitor.notices import Fit, FitPoint
-from stream_reduct.monitor.periods import PERIOD, WARM_UP, Thinning, period_ends
+from stream_reduct.monitor.periods import PERIOD, WARM_UP, BlockSampler, period_ends
 from stream_reduct.monitor.scoring import Score, explained, scores
 from stream_reduct.monitor.signals import SIGNALS, SUMS, add_to_sums, angle, signals_of
 from stream_reduct.monitor.wording import describe
@@ -62,7 +62,7 @@ class FitMonitor:
         """That of the last period."""
         self.label_ending = self.rule_ending = ""
         """Why each chart's last alarm ended."""
-        self._progress, self._thinning = _Progress(), Thinning()
+        self._progress, self._sampler = _Progress(), BlockSampler()
         self._label_signals = np.full(SIGNALS, np.nan)
         self.reconfigure(config)
 
@@ -77,10 +77,10 @@ class FitMonitor:
     def is_due(self, arrivals: int) -> bool:
         """Count labelled rows that arrive, and say whether they complete a period."""
         self._progress.unscored += arrivals
-        return self._progress.unscored >= self._progress.period and self._thinning.admits(arrivals)
+        return self._progress.unscored >= self._progress.period and self._sampler.admits(arrivals)
 
     def end_batch(self) -> None:
-        for part in (self._thinning, self.label_chart, self.rule_chart):
+        for part in (self._sampler, self.label_chart, self.rule_chart):
             part.end_batch()
 
     def check(

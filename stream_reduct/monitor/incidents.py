@@ -42,12 +42,12 @@ Endings = dict[Subject, str]
 class Incidents:
     """The notices that stand for one table or segment, and the number of its last notice."""
 
-    __slots__ = ("_inherited", "_spared_until", "_table", "last_number", "standing")
+    __slots__ = ("_resumed", "_support_due", "_table", "last_number", "standing")
 
     def __init__(self, table: str) -> None:
         self._table = table
-        self.last_number = self._inherited = 0
-        self._spared_until: int | None = None
+        self.last_number = self._resumed = 0
+        self._support_due: int | None = None
         self.standing: tuple[Notice, ...] = ()
 
     def update(
@@ -61,7 +61,7 @@ class Incidents:
             subjects = _subjects(notice)
             found = [new.pop(subject) for subject in subjects if subject in new]
             worst = max(found, key=attrgetter("rank"), default=None)
-            if worst is None and not self._is_spared(notice, seen):
+            if worst is None and not self._awaits_support(notice, seen):
                 notices.append(_cleared(notice, [endings.get(each) for each in subjects]))
             elif worst is not None and worst.rank > SEVERITIES.index(notice.severity):
                 notices.append(replace(notice, severity=worst.severity, message=worst.message))
@@ -74,28 +74,28 @@ class Incidents:
     def covers(self, subject: Subject) -> bool:
         return bool(self.standing) and any(subject in _subjects(each) for each in self.standing)
 
-    def has_inherited(self) -> bool:
+    def has_notice_from_lost_state(self) -> bool:
         """Whether a notice stands that was raised before the state was lost."""
-        return self._inherited > 0 and any(each.number <= self._inherited for each in self.standing)
+        return self._resumed > 0 and any(each.number <= self._resumed for each in self.standing)
 
     def resume(self, last_number: int, standing: Iterable[Notice]) -> None:
         self.last_number, self.standing = last_number, tuple(standing)
-        self._inherited, self._spared_until = last_number, None
+        self._resumed, self._support_due = last_number, None
 
     def state(self) -> list[Any]:
         standing = msgspec.to_builtins(self.standing)
-        return [self.last_number, self._inherited, self._spared_until, standing]
+        return [self.last_number, self._resumed, self._support_due, standing]
 
     def load(self, state: list[Any]) -> None:
-        self.last_number, self._inherited, self._spared_until, standing = state
+        self.last_number, self._resumed, self._support_due, standing = state
         self.standing = msgspec.convert(standing, tuple[Notice, ...])
 
-    def _is_spared(self, notice: Notice, seen: int) -> bool:
-        if notice.number > self._inherited:
+    def _awaits_support(self, notice: Notice, seen: int) -> bool:
+        if notice.number > self._resumed:
             return False
-        if self._spared_until is None:
-            self._spared_until = seen + _ROWS_TO_CONFIRM
-        return seen < self._spared_until
+        if self._support_due is None:
+            self._support_due = seen + _ROWS_TO_CONFIRM
+        return seen < self._support_due
 
     def _raised(self, findings: Findings) -> Notice:
         (kind, _), first = min(findings.items(), key=lambda item: item[1].began.seen)

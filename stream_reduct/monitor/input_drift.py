@@ -10,16 +10,22 @@ from stream_reduct.monitor.chart import Chart, lasting_rows
 from stream_reduct.monitor.clock import Clock
 from stream_reduct.monitor.hashing import HashedColumns
 from stream_reduct.monitor.incidents import Endings, Finding, Findings
-from stream_reduct.monitor.periods import PERIOD, WARM_UP, Thinning, period_ends
-from stream_reduct.monitor.signals import SIGNALS, SUMS, add_to_sums, ignore_steps, signals_of
+from stream_reduct.monitor.periods import PERIOD, WARM_UP, BlockSampler, period_ends
+from stream_reduct.monitor.signals import (
+    SIGNALS,
+    SUMS,
+    add_to_sums,
+    ignore_constant_columns,
+    signals_of,
+)
 from stream_reduct.monitor.wording import describe
 
 IMPORTANT = 0.2
 """An attribute matters if it has this share of the top one's significance."""
 _LONGEST_GAP = 1000
 """So many rows have at least one period, since a shift shows only if it spans two."""
-_LONGEST_PASSING = 16
-"""The most periods that an alarm is taken to have lasted out of habit."""
+_LONGEST_USUAL_ALARM = 16
+"""In periods: an attribute's earlier alarms count as no longer than this."""
 
 
 class InputDrift:
@@ -31,7 +37,7 @@ class InputDrift:
         """Why each attribute's last alarm ended."""
         self._numeric: tuple[str, ...] = ()
         self._longest_alarms: dict[str, int] = {}
-        self._thinning = Thinning()
+        self._sampler = BlockSampler()
         self.reconfigure(config)
 
     def reconfigure(self, config: TableConfig) -> None:
@@ -44,7 +50,7 @@ class InputDrift:
     def add(self, columns: HashedColumns, clock: Clock) -> bool:
         """Take in rows that have the config's columns. Returns whether a period ended."""
         rows = columns.cells.shape[1]
-        if not self._thinning.admits(rows):
+        if not self._sampler.admits(rows):
             return False
         if rows >= PERIOD:
             warm = self.chart.periods >= WARM_UP
@@ -64,19 +70,19 @@ class InputDrift:
         self, importance: Callable[[str], float], accounted_for: Callable[[str], bool]
     ) -> tuple[Findings, Endings]:
         """End a micro-batch, and give the shifts that no other notice accounts for."""
-        self._thinning.end_batch()
+        self._sampler.end_batch()
         self.chart.end_batch()
         findings: Findings = {}
         endings: Endings = {("input-shifted", name): text for name, text in self._endings.items()}
         for name, alarm in self.chart.alarms.items():
-            alarm.silent = alarm.silent or accounted_for(name)
-            if alarm.silent:
+            alarm.suppressed = alarm.suppressed or accounted_for(name)
+            if alarm.suppressed:
                 endings["input-shifted", name] = f"another notice now covers {name}"
                 continue
             if importance(name) >= IMPORTANT:
                 alarm.severity = "critical" if alarm.is_gross else "warning"
             elif not alarm.severity and alarm.periods >= 2 * self._longest_alarms.get(name, 0):
-                # What does no harm is worth a notice only if it is not a passing habit, like rain.
+                # A harmless shift that recurs is worth a notice only if it outlasts the others.
                 alarm.severity = "info"
             if alarm.severity:
                 findings["input-shifted", name] = Finding(
@@ -100,11 +106,11 @@ class InputDrift:
         signals, errors = signals_of(self._sums, self._rows)
         self._sums[:], self._rows = 0, 0
         chart, alarms = self.chart, dict(self.chart.alarms)
-        ignore_steps(chart, signals)
+        ignore_constant_columns(chart, signals)
         raised, ended = chart.observe(signals, errors, clock.position(rows_ago), self._lasting_rows)
         for column in raised:
             chart.alarms[chart.names[column]].message = describe(chart, column, signals[column])
         for name, ending in ended.items():
             self._endings[name] = f"{name} {ending}"
             longest = max(self._longest_alarms.get(name, 0), alarms[name].periods)
-            self._longest_alarms[name] = min(longest, _LONGEST_PASSING)
+            self._longest_alarms[name] = min(longest, _LONGEST_USUAL_ALARM)

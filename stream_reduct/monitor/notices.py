@@ -12,7 +12,6 @@ Kind = Literal[
 ]
 Severity = Literal["info", "warning", "critical"]
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 """From the least to the most severe."""
 

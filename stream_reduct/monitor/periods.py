@@ -6,6 +6,8 @@ PERIOD = 250
 """The rows of a period."""
 WARM_UP = 4
 """The periods that a signal is only learned from."""
+DECAY = 0.999
+"""For each row, so that "recent" is about the last thousand."""
 
 
 def period_ends(rows: int, period: int, warm: bool, fewest: int = 1) -> list[int]:
@@ -22,7 +24,7 @@ def period_ends(rows: int, period: int, warm: bool, fewest: int = 1) -> list[int
     return [rows * step // count for step in range(1, count + 1)]
 
 
-class Thinning:
+class BlockSampler:
     """Which of a micro-batch's blocks to look at: ever fewer, so that a backlog costs little."""
 
     __slots__ = ("_next_look", "_rows")

@@ -11,11 +11,11 @@ from stream_reduct.monitor.hashing import HashedColumns, Hashes, Starts
 
 _SILENT_ROWS = 100
 _EXPECTED_VALUES = 50
-"""A column has vanished when it was silent for as many rows, which should have had such values."""
+"""A column has vanished after `_SILENT_ROWS` without a value, if this many were due in them."""
 _ROWS_TO_MISS = 1000
 """After this many rows, a column without any value is probably misnamed."""
 _LONGEST_PAUSE = 5000
-"""A longer silence was an incident, and says nothing about the column's habits."""
+"""A longer silence was an incident, and says nothing about the column's usual pauses."""
 _NAMES_SHOWN = 10
 
 _ROWS, _VALUES, _SILENT, _LONGEST_SILENCE, _STATUS = range(5)

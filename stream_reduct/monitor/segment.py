@@ -43,7 +43,7 @@ class SegmentMonitor:
         return self.incidents.standing
 
     def fit(self) -> Fit | None:
-        return self._diagnosis.labelled.fit if self._diagnosis else None
+        return self._diagnosis.fit_monitor.fit if self._diagnosis else None
 
     def importance(self, attribute: str) -> float:
         """The attribute's significance as a share of the top one's, now or of late."""
@@ -57,12 +57,12 @@ class SegmentMonitor:
         diagnosis = self._diagnosis = self._diagnosis or Diagnosis(self._table.config)
         self._clock.advance(block, seen)
         if diagnosis.inputs.add(self._table.hasher.columns_of(block), self._clock):
-            diagnosis.weigh(self._significance)
+            diagnosis.update_importance(self._significance)
             self._checked = True
 
     def add_labelled(self, rows: Rows, slots: Slots, newest: Newest, seen: int) -> None:
         """Take in labelled rows, before they join the earlier ones that `newest` gives."""
-        if self._diagnosis is None or not self._diagnosis.labelled.is_due(len(slots)):
+        if self._diagnosis is None or not self._diagnosis.fit_monitor.is_due(len(slots)):
             return
         self._clock.seen = seen
         self._diagnosis.check_fit(rows, self._significance, slots, newest, self._clock)
@@ -80,7 +80,7 @@ class SegmentMonitor:
         if self._checked and self._diagnosis:
             self._checked = False
             findings, endings = self._diagnosis.findings(self._table.accounts_for)
-            if self._diagnosis.labelled.rule_chart.periods > WARM_UP:
+            if self._diagnosis.fit_monitor.rule_chart.periods > WARM_UP:
                 for kind in self._table.widespread_kinds(self.name, findings, seen):
                     if not self.incidents.covers((kind, None)):
                         findings.pop((kind, None), None)

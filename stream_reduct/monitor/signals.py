@@ -109,8 +109,8 @@ def signals_of(sums: Numbers, rows: int) -> tuple[Numbers, Numbers]:
     return signals, errors * _CAUTION
 
 
-def ignore_steps(chart: Chart, signals: Numbers) -> None:
-    """Drop the values of columns that are constant as they mostly are, such as a date."""
+def ignore_constant_columns(chart: Chart, signals: Numbers) -> None:
+    """Blank the signals of a column that is constant in this period as in most, such as a date."""
     for column in (signals[:, CONSTANT] == 1).nonzero()[0].tolist():
         if chart.periods >= WARM_UP and chart.usual(column)[CONSTANT] >= 0.5:
             signals[column, NEGATIVE:CONSTANT] = signals[column, FIRST_BIT:] = np.nan

@@ -70,14 +70,14 @@ class TableMonitor:
     def review(self, now: float) -> list[Notice]:
         """End a micro-batch at epoch second `now`, after the segments, and return its notices."""
         seen, notices = self._clock.seen, []
-        if self._quality.end_batch(seen) or self.incidents.has_inherited():
+        if self._quality.end_batch(seen) or self.incidents.has_notice_from_lost_state():
             findings, endings = self._quality.findings(self._clock, self._importance)
             notices = self.incidents.update(
                 ("bad-input", "new-field"), findings, endings, now, seen
             )
         if self._checked and self._inputs:
             self._checked = False
-            findings, endings = self._inputs.findings(self._importance, self._is_left_to_others)
+            findings, endings = self._inputs.findings(self._importance, self._is_reported_elsewhere)
             notices += self.incidents.update(["input-shifted"], findings, endings, now, seen)
         if self.config.segment:
             notices += self.incidents.update(
@@ -138,7 +138,7 @@ class TableMonitor:
         asked = islice(self._segments.values(), _SEGMENTS_ASKED)
         return max((each.importance(attribute) for each in asked), default=0)
 
-    def _is_left_to_others(self, attribute: str) -> bool:
+    def _is_reported_elsewhere(self, attribute: str) -> bool:
         """Whether a shift in the whole stream is for the segments to report, or as `bad-input`."""
         return len(self._segments) < widespread.MANY_SEGMENTS or self._quality.has_vanished(
             attribute

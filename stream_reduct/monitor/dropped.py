@@ -11,37 +11,36 @@ from stream_reduct.config.table import TableConfig
 from stream_reduct.monitor.clock import Position
 from stream_reduct.monitor.incidents import Endings, Finding, Findings, Subject
 from stream_reduct.monitor.notices import Severity
+from stream_reduct.monitor.periods import DECAY
 
 Cause = Literal["rejected", "late", "expired"]
 
 
-class _Rule(NamedTuple):
+class _Threshold(NamedTuple):
     share: float
     """The share of recent objects from which the loss is an incident."""
     message: str
     ending: str
 
 
-_RULES: dict[Cause, _Rule] = {
-    "rejected": _Rule(0.1, "of recent objects were rejected", "objects are accepted again"),
-    "late": _Rule(
+_THRESHOLDS: dict[Cause, _Threshold] = {
+    "rejected": _Threshold(0.1, "of recent objects were rejected", "objects are accepted again"),
+    "late": _Threshold(
         0.1,
         "of recent rows were too late for the window: check their times, or allow more grace",
         "rows are on time again",
     ),
-    "expired": _Rule(
+    "expired": _Threshold(
         0.25,
         "of recent rows and labels gave up waiting for each other: check their ids, or label_wait",
         "labels find their rows again",
     ),
 }
-_MEMORY = 0.999
-"""For each object, so that "recent" is about the last thousand."""
 _FEWEST_LOST = 20
-_CALM_OBJECTS = 500
+_QUIET_OBJECTS = 500
 """An incident ends after this many objects without it."""
-_LONGEST_LULL = 20_000
-"""One that returns within this many objects comes in bursts, and then needs a longer calm."""
+_LONGEST_QUIET = 20_000
+"""One that returns within this many objects comes in bursts, and then takes longer to end."""
 
 
 class _Loss(Struct, array_like=True):
@@ -49,12 +48,12 @@ class _Loss(Struct, array_like=True):
     began: Position = Position()
     share: float = 0
     """During an incident, the share of recent objects as last seen. Otherwise 0."""
-    calm: int = _LONGEST_LULL
+    quiet: int = _LONGEST_QUIET
     """The objects since the share was last too high."""
-    calm_needed: int = _CALM_OBJECTS
+    quiet_needed: int = _QUIET_OBJECTS
 
 
-class Losses:
+class DroppedInput:
     """The recent share of each kind of loss."""
 
     def __init__(self) -> None:
@@ -64,29 +63,29 @@ class Losses:
 
     def add_objects(self, count: int) -> None:
         """Count objects that came, whatever became of them."""
-        decay = _MEMORY**count
+        decay = DECAY**count
         self._objects = self._objects * decay + count
         for loss in self._losses.values():
             loss.recent *= decay
-            loss.calm += count
+            loss.quiet += count
 
     def add(self, cause: Cause, count: int, before: Position) -> None:
         """Count losses that happened since the position `before`."""
-        loss, limit = self._losses.setdefault(cause, _Loss()), _RULES[cause].share
+        loss, limit = self._losses.setdefault(cause, _Loss()), _THRESHOLDS[cause].share
         if not loss.share and loss.recent <= self._objects * limit / 10:
             loss.began = before
         loss.recent += count
         share = loss.recent / max(self._objects, loss.recent)
         if loss.recent >= _FEWEST_LOST and share >= (limit / 2 if loss.share else limit):
-            if not loss.share and loss.calm < _LONGEST_LULL:
-                loss.calm_needed = max(loss.calm_needed, 2 * loss.calm)
-            loss.share, loss.calm = share, 0
+            if not loss.share and loss.quiet < _LONGEST_QUIET:
+                loss.quiet_needed = max(loss.quiet_needed, 2 * loss.quiet)
+            loss.share, loss.quiet = share, 0
 
     def end_incidents(self) -> bool:
-        """End those that have been calm for long enough, and say whether there were any."""
+        """End those that have been quiet for long enough, and say whether there were any."""
         ended = False
         for loss in self._losses.values():
-            if loss.share and loss.calm >= loss.calm_needed:
+            if loss.share and loss.quiet >= loss.quiet_needed:
                 loss.share, loss.recent, ended = 0, 0, True
         return ended
 
@@ -112,9 +111,9 @@ class Losses:
         findings, endings = {}, {}
         for cause, loss in self._losses.items():
             subject: Subject = ("bad-input", fields[cause])
-            endings[subject] = _RULES[cause].ending
+            endings[subject] = _THRESHOLDS[cause].ending
             if loss.share:
-                message = f"{loss.share:.0%} {_RULES[cause].message}"
+                message = f"{loss.share:.0%} {_THRESHOLDS[cause].message}"
                 if cause == "rejected" and self._reason:
                     message += f", mostly as {self._reason}"
                 severity: Severity = "critical" if loss.share > 0.5 else "warning"
