@@ -20,6 +20,10 @@ _FIRST_ROWS = 2048
 class Vocabulary:
     """The texts of each column by code. Codes count up from 1 as texts are met; 0 is missing."""
 
+    _categories: list[list[str]]
+    """The last block's texts, which `_translation` maps to codes."""
+    _translation: Codes
+
     def __init__(self, texts: list[list[str]]) -> None:
         """`texts` has a list for each attribute, empty for a number, and then the label's."""
         self.texts = texts
@@ -54,8 +58,7 @@ class Vocabulary:
 
     def forget_block(self) -> None:
         """Free the translation of the last block's texts, which the next block might have used."""
-        self._categories: list[list[str]] = []
-        self._translation = _NO_CODES
+        self._categories, self._translation = [], _NO_CODES
 
     def label_codes(self, labels: Iterable[str]) -> Codes:
         return self._noting_new_texts(map(self._codes[-1].__getitem__, labels))
