@@ -21,7 +21,10 @@ File = Annotated[Path, Argument(metavar="FILE", help=FILE_HELP)]
 ConfigPath = Annotated[Path, Option("--config", metavar="CONFIG", help="The TOML config.")]
 TableName = Annotated[str | None, Option("--table", metavar="NAME", help="The table's name.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines and nothing else.")]
-BatchSize = Annotated[int | None, Option(min=1, metavar="ROWS", help="Rows in a micro-batch.")]
+BatchSize = Annotated[
+    int | None,
+    Option(min=1, metavar="ROWS", help="Rows in a micro-batch. Default: it grows with the table."),
+]
 Notices = Annotated[bool, Option("--notices", help="With --json: print notices too.")]
 Force = Annotated[bool, Option("--force", help="Replace the output file if it exists.")]
 METHOD = Option(metavar="METHOD", help=f"One of {', '.join(get_args(MethodName))}. Default: auto.")

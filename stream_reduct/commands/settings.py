@@ -18,6 +18,7 @@ from stream_reduct.config.file import load_config
 from stream_reduct.config.table import KAFKA_KEY, Numeric, TableConfig
 from stream_reduct.encoding.columns import columns_of, is_categorical, numbers_of, texts_of
 from stream_reduct.encoding.times import times_of
+from stream_reduct.encoding.where import matching
 from stream_reduct.errors import InputError
 from stream_reduct.schema.hints import Hints
 from stream_reduct.schema.infer import Choices, find_column, infer_table
@@ -68,12 +69,16 @@ def check_for_file(config: TableConfig) -> None:
 def warn_of_surprises(
     sample: pl.DataFrame, config: TableConfig, table: TableFlags, stream: StreamFlags
 ) -> None:
-    """Warn of flags that do nothing, and of dates that would be misread as epoch times."""
+    """Warn of flags that do nothing, filters that pass nothing, and misread dates."""
     if table.radius and not config.compares_numbers:
         render.warn("--radius has no effect without --method neighborhood")
     if stream.label_wait and not config.keyed:
         render.warn("--label-wait has no effect without --id")
-    if config.time and (column := columns_of(sample).get(config.time)) is not None:
+    columns = columns_of(sample)
+    for name, test in config.where.items():
+        if name in columns and not matching(columns[name], test).any():
+            render.warn(f"none of the first {len(sample):,} rows passes the test of {name!r}")
+    if config.time and (column := columns.get(config.time)) is not None:
         times = np.abs(times_of(column, {}))
         if 0 < times.max() < _YEAR_MILLISECONDS:
             render.warn(

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
@@ -23,9 +24,11 @@ _PLAINER_WORDING = {
     r"Object contains unknown field": "there is no setting",
     r"Object missing required field (.*)": r"\1 is missing",
     r"Invalid (?:enum )?value (.*)": r"\1 is not one of the choices",
+    r"Expected `object`": "expected a table of `key = value` pairs",
     r"Expected `str` matching regex .*\{1,(\d+)\}.*": r"use 1 to \1 letters, digits, . _ or -",
     r"^Expected": "expected",
 }
+_ATTRIBUTE_FORMS = '{ type = "categorical" } or { type = "numeric" }'
 
 
 class Config(Section, frozen=True):
@@ -76,7 +79,10 @@ def _config_of(settings: dict[str, Any]) -> Config:
     # From the inside out, since msgspec's errors leave out the names of tables and attributes.
     for name, table in _entries(settings, "tables"):
         for attribute, declared in _entries(table, "attributes"):
-            _checked(declared, Categorical | Numeric, f"table {name!r}", f"attribute {attribute!r}")
+            place = f"table {name!r}, attribute {attribute!r}"
+            if not isinstance(declared, dict):
+                raise InputError(f"{place}: write it as {_ATTRIBUTE_FORMS}")
+            _checked(declared, Categorical | Numeric, place)
         if isinstance(table, dict) and isinstance(table.get("start"), date):
             table["start"] = table["start"].isoformat()  # TOML allows a time without quotes.
         _checked(table, TableConfig, f"table {name!r}")
@@ -91,12 +97,22 @@ def _entries(section: object, key: str) -> list[tuple[str, Any]]:
     return list(entries.items()) if isinstance(entries, dict) else []
 
 
-def _checked(settings: object, kind: Any, *place: str) -> Any:
+def _checked(settings: object, kind: Any, place: str = "") -> Any:
     try:
         return msgspec.convert(settings, kind)
     except msgspec.ValidationError as error:
         setting, problem = faulty_setting(error)
         for wording, plainer in _PLAINER_WORDING.items():
             problem = re.sub(wording, plainer, problem)
-        where = ", ".join(filter(None, (*place, setting)))
+        if problem.endswith("choices"):
+            problem += f": {', '.join(_choices(kind, setting))}"
+        where = ", ".join(filter(None, (place, setting)))
         raise InputError(f"{where}: {problem}" if where else problem) from None
+
+
+def _choices(kind: Any, setting: str) -> Iterator[str]:
+    """The values that a setting of this section, or of one within it, may have."""
+    for section in msgspec.json.schema(kind)["$defs"].values():
+        declared = section["properties"].get(setting.rpartition(".")[2], {})
+        for alternative in declared.get("anyOf", [declared]):
+            yield from alternative.get("enum", ())

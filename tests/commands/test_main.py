@@ -15,7 +15,7 @@ import numba
 import numpy as np
 import pytest
 
-from stream_reduct.commands.main import ON_FILES, ON_KAFKA
+from stream_reduct.commands.main import COMMANDS
 from stream_reduct.table.pipeline import Pipeline
 from tests.commands.support import EXECUTABLE, Outcome, csv_text, run, write
 
@@ -96,7 +96,12 @@ def test_a_flag_without_effect_draws_a_warning(flag):
     assert f"{flag.split()[0]} has no effect" in run("replay", "t.csv", *flag.split()).err
 
 
-@pytest.mark.parametrize("command", ON_FILES + ON_KAFKA)
+def test_a_filter_that_passes_no_row_draws_a_warning():
+    assert "passes the test of 'a'" in run("reduce", "t.csv", "--where", "a=7").err
+    assert "warning" not in run("reduce", "t.csv", "--where", "a>=0").err
+
+
+@pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_help(command):
     name = command.__name__.replace("_", "-")
     assert name in run().out

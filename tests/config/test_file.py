@@ -20,10 +20,22 @@ age = {age}
         ({"top": "name ="}, "Invalid value (at line 1, column 7)"),
         ({"table": "windw = 5"}, "table 'loans': there is no setting `windw`"),
         ({"table": "radius = 2"}, "table 'loans', radius: expected `float` <= 1.0"),
-        ({"table": 'method = "x"'}, "table 'loans', method: 'x' is not one of the choices"),
+        (
+            {"table": 'label_type = "x"'},
+            "table 'loans', label_type: 'x' is not one of the choices: categorical, numeric",
+        ),
+        (
+            {"age": '{ type = "x" }'},
+            "table 'loans', attribute 'age', type: 'x' is not one of the choices: "
+            "categorical, numeric",
+        ),
         ({"table": 'window = "0s"'}, "table 'loans': window must be above zero"),
         ({"age": "{}"}, "table 'loans', attribute 'age': `type` is missing"),
-        ({"age": '"numeric"'}, "table 'loans', attribute 'age': expected `object`, got `str`"),
+        (
+            {"age": '"numeric"'},
+            "table 'loans', attribute 'age': write it as "
+            '{ type = "categorical" } or { type = "numeric" }',
+        ),
         (
             {"age": '{ type = "numeric", cuts = [2, 1] }'},
             "table 'loans', attribute 'age': cuts must rise",

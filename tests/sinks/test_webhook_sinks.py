@@ -105,7 +105,7 @@ def test_the_environment_gives_the_url_first(monkeypatch):
         (f"[webhooks.w]\nurl = 'ftp://{SECRET}'", "must look like https://"),
         (f"[webhooks.w]\nurl = 'http://[{SECRET}'", "must look like https://"),
         (f"[webhooks.'https://{SECRET}']", "a webhook's name takes"),
-        (f"[webhooks]\nw = 'https://{SECRET}'", "expected `object`"),
+        (f"[webhooks]\nw = 'https://{SECRET}'", "expected a table"),
         ("[webhooks.w]\ntables = ['u']", "'u', which is not a table"),
     ],
 )
