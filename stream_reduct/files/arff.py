@@ -13,8 +13,8 @@ import polars as pl
 
 from stream_reduct.encoding.values import brief
 from stream_reduct.errors import InputError
+from stream_reduct.files.input_file import PIECE_BYTES, InputFile, Lines, read_errors_explained
 from stream_reduct.files.source import FileOptions, Listener
-from stream_reduct.files.stream import PIECE_BYTES, Lines, Stream, readable
 from stream_reduct.files.tabular import CHUNK_CELLS, Chunk, Tabular
 from stream_reduct.schema.hints import Hints
 
@@ -37,14 +37,14 @@ class _Attribute(NamedTuple):
 class Arff(Tabular):
     """An ARFF or KEEL file, whose header declares each column's type."""
 
-    def __init__(self, stream: Stream, options: FileOptions, listener: Listener) -> None:
-        self._stream, self._lines, self._row = stream, Lines(stream, options.encoding), 0
+    def __init__(self, input_file: InputFile, options: FileOptions, listener: Listener) -> None:
+        self._input, self._lines, self._row = input_file, Lines(input_file, options.encoding), 0
         self._attributes, label = self._read_header()
         numeric = [each.name for each in self._attributes if each.kind in _NUMERIC]
         self.hints = Hints(label=label, numeric=numeric)
         super().__init__(self._read_data(listener), listener)
 
-    @readable()
+    @read_errors_explained()
     def _read_header(self) -> tuple[list[_Attribute], str | None]:
         attributes: dict[str, _Attribute] = {}
         label = None
@@ -67,8 +67,8 @@ class Arff(Tabular):
 
     def _read_data(self, listener: Listener) -> Iterator[Chunk]:
         while data := self._lines.read(PIECE_BYTES):
-            listener.advance(self._stream.share_read)
-            with readable():
+            listener.advance(self._input.share_read)
+            with read_errors_explained():
                 texts = data.decode().removesuffix("\n").split("\n")
             lines = pl.DataFrame({"text": texts}).with_row_index("row", self._row + 1)
             self._row += len(lines)

@@ -11,8 +11,8 @@ import polars as pl
 
 from stream_reduct.encoding.columns import columns_of, objects_of
 from stream_reduct.errors import InputError
+from stream_reduct.files.input_file import InputFile
 from stream_reduct.files.source import FileOptions, Listener, cell_text
-from stream_reduct.files.stream import Stream
 from stream_reduct.files.tabular import CHUNK_CELLS, Chunk, Tabular
 
 _FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, json.JSONDecodeError)
@@ -34,9 +34,9 @@ class Columnar(Tabular):
 class Parquet(Columnar):
     """One Parquet file."""
 
-    def __init__(self, stream: Stream, options: FileOptions, listener: Listener) -> None:
-        file = stream.seekable()
-        with _readable("Parquet"):
+    def __init__(self, input_file: InputFile, options: FileOptions, listener: Listener) -> None:
+        file = input_file.seekable()
+        with _polars_errors_explained("Parquet"):
             table = _with_pandas_categories(pl.scan_parquet(file), file)
         super().__init__(table, "Parquet", listener)
 
@@ -50,7 +50,7 @@ class ParquetFolder(Columnar):
         folder = folder.resolve()
         if (part := min(folder.rglob("[!._]*.parquet"), default=None)) is None:
             raise InputError("a folder must hold .parquet files; name one file instead")
-        with _readable("Parquet"), part.open("rb") as file:
+        with _polars_errors_explained("Parquet"), part.open("rb") as file:
             table = pl.scan_parquet(
                 folder, glob=False, hive_partitioning=True, hidden_file_prefix=(".", "_")
             )
@@ -64,9 +64,9 @@ class ParquetFolder(Columnar):
 class Feather(Columnar):
     """Arrow's own format, as a file or as a stream."""
 
-    def __init__(self, stream: Stream, options: FileOptions, listener: Listener) -> None:
-        is_stream, file = stream.head().startswith(b"\xff"), stream.seekable()
-        with _readable("Feather"):
+    def __init__(self, input_file: InputFile, options: FileOptions, listener: Listener) -> None:
+        is_stream, file = input_file.head().startswith(b"\xff"), input_file.seekable()
+        with _polars_errors_explained("Feather"):
             table = pl.read_ipc_stream(file.read()).lazy() if is_stream else pl.scan_ipc(file)
         super().__init__(table, "Feather", listener)
 
@@ -80,7 +80,7 @@ def _with_pandas_categories(table: pl.LazyFrame, file: IO[bytes]) -> pl.LazyFram
 
 
 def _chunks(table: pl.LazyFrame, name: str, listener: Listener) -> Iterator[Chunk]:
-    with _readable(name):
+    with _polars_errors_explained(name):
         # pandas writes its row numbers last, where they would be taken for the label.
         table = table.select(pl.exclude(_PANDAS_INDEX))
         total, row = table.select(pl.len()).collect().item(), 0
@@ -92,7 +92,7 @@ def _chunks(table: pl.LazyFrame, name: str, listener: Listener) -> Iterator[Chun
 
 
 @contextmanager
-def _readable(name: str) -> Iterator[None]:
+def _polars_errors_explained(name: str) -> Iterator[None]:
     try:
         yield
     except _FAILURES as error:

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from stream_reduct.errors import InputError
-from stream_reduct.files.csv.header import TOP_ROWS, find_header
-from stream_reduct.files.csv.sheet import Sheet
+from stream_reduct.files.input_file import InputFile
+from stream_reduct.files.sheet.header import TOP_ROWS, find_header
+from stream_reduct.files.sheet.source import Sheet
 from stream_reduct.files.source import FileOptions, Listener
-from stream_reduct.files.stream import Stream
 from stream_reduct.files.tabular import Chunk
 
 MAX_UNPACKED_BYTES = 2 << 30
@@ -20,17 +20,15 @@ MAX_UNPACKED_BYTES = 2 << 30
 class Workbook(Sheet):
     """The one sheet of a workbook that holds a table, or the one that the user names."""
 
-    def __init__(self, stream: Stream, options: FileOptions, listener: Listener) -> None:
+    def __init__(self, input_file: InputFile, options: FileOptions, listener: Listener) -> None:
         try:
-            cells = _read_sheet(stream.seekable(), options.sheet).fill_null("")
+            cells = _read_sheet(input_file.seekable(), options.sheet).fill_null("")
         except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
             reason = str(error).splitlines()[0]
             raise InputError(f"not a readable Excel workbook: {reason}") from error
         top = cells.head(TOP_ROWS + (options.header_row or 0)).rows()
         header = find_header(top, options, listener)
-        body = pl.DataFrame(
-            {name: column for name, column in zip(header.cells, cells, strict=False) if name}
-        )[header.row :]
+        body = header.named_columns(cells)[header.row :]
         filled = body.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
         rows = np.flatnonzero(filled.to_numpy()) + header.row + 1
         super().__init__(iter([Chunk(body.filter(filled), rows)]), options, listener, "point")

@@ -14,8 +14,15 @@ from stream_reduct.core.block import Block
 from stream_reduct.encoding.records import record_columns
 from stream_reduct.encoding.values import Rejection, brief
 from stream_reduct.errors import InputError
-from stream_reduct.files.source import Fault, FileOptions, Listener, Source, cell_text, spread_rows
-from stream_reduct.files.stream import MAX_LINE_BYTES, PIECE_BYTES, Lines, Stream, readable
+from stream_reduct.files.input_file import (
+    MAX_LINE_BYTES,
+    PIECE_BYTES,
+    InputFile,
+    Lines,
+    read_errors_explained,
+)
+from stream_reduct.files.sampling import spread_rows
+from stream_reduct.files.source import BadRow, FileOptions, Listener, Source, cell_text
 from stream_reduct.formats.decoder import MessageDecoder
 from stream_reduct.formats.json import plain_values
 from stream_reduct.formats.messages import ByteStrings, Messages
@@ -25,17 +32,17 @@ from stream_reduct.schema.infer import SAMPLE_ROWS
 MAX_ARRAY_BYTES = 256 << 20
 _FIELDS_LOCATED, _LOCATED_WITHIN_ROWS = 200, 100
 
-_Piece = tuple[list[bytes], Sequence[int]]
+_Lines = tuple[list[bytes], Sequence[int]]
 """Messages, and the number of the line or item that each was."""
 
 
 class JsonLines(Source):
     """A file of JSON objects, each on a line or all in one array."""
 
-    def __init__(self, stream: Stream, options: FileOptions, listener: Listener) -> None:
-        self._stream, self.listener = stream, listener
-        text = Lines(stream, options.encoding)
-        rest = self._items(text) if _is_one_array(stream.head()) else self._lines(text)
+    def __init__(self, input_file: InputFile, options: FileOptions, listener: Listener) -> None:
+        self._input, self.listener = input_file, listener
+        text = Lines(input_file, options.encoding)
+        rest = self._items(text) if _is_one_array(input_file.head()) else self._lines(text)
         messages: list[bytes] = []
         rows: list[int] = []
         while len(messages) < SAMPLE_ROWS and (piece := next(rest, None)):
@@ -43,7 +50,7 @@ class JsonLines(Source):
             rows += piece[1]
         _refuse_other_layouts(messages)
         self.sample, self.hints = sample_table(Messages.of(messages[:SAMPLE_ROWS]))
-        self._pieces: Iterator[_Piece] = chain([(messages, rows)], rest)
+        self._pieces: Iterator[_Lines] = chain([(messages, rows)], rest)
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """Columns of text. Frames differ in their columns where the objects do."""
@@ -71,12 +78,12 @@ class JsonLines(Source):
     def messages(self) -> Iterator[list[bytes]]:
         return (messages for messages, _ in self._pieces)
 
-    def encoded(self, config: TableConfig) -> Iterator[tuple[Block, list[Fault]]]:
+    def encoded(self, config: TableConfig) -> Iterator[tuple[Block, list[BadRow]]]:
         decoder, known = MessageDecoder(config, max_bytes=MAX_LINE_BYTES), set[str]()
 
         def decoded(
             messages: list[bytes], rows: Sequence[int]
-        ) -> Iterator[tuple[Block, list[Fault]]]:
+        ) -> Iterator[tuple[Block, list[BadRow]]]:
             block, rejections = decoder.decode(Messages.of(messages))
             new = len(known) < _FIELDS_LOCATED and not known.issuperset(block.new_fields)
             if new and len(messages) > _LOCATED_WITHIN_ROWS:
@@ -90,11 +97,11 @@ class JsonLines(Source):
 
         return chain.from_iterable(starmap(decoded, self._pieces))
 
-    def _lines(self, text: Lines) -> Iterator[_Piece]:
+    def _lines(self, text: Lines) -> Iterator[_Lines]:
         count = 0
         while data := text.read(PIECE_BYTES):
-            self.listener.advance(self._stream.share_read)
-            with readable():
+            self.listener.advance(self._input.share_read)
+            with read_errors_explained():
                 data.decode()  # A wrong encoding is the file's fault, not that of some rows.
             lines = data.splitlines()
             rows = [row for row, line in enumerate(lines, count + 1) if line.strip()]
@@ -102,12 +109,12 @@ class JsonLines(Source):
             yield [lines[row - count - 1].removesuffix(b",") for row in rows], rows
             count += len(lines)
 
-    def _items(self, text: Lines) -> Iterator[_Piece]:
+    def _items(self, text: Lines) -> Iterator[_Lines]:
         data = text.read_all(MAX_ARRAY_BYTES)
         if data is None:
             raise InputError("a JSON array is read whole, up to 256 MB; save it as JSON Lines")
         try:
-            with readable():
+            with read_errors_explained():
                 items = json.loads(data.decode())
         except (json.JSONDecodeError, RecursionError) as error:
             raise InputError(f"not a JSON array of objects: {error}") from error

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stream_reduct.errors import InputError
+from stream_reduct.files.input_file import InputFile
 from stream_reduct.files.source import FileOptions, Listener, Source
-from stream_reduct.files.stream import Stream
 
 
-class Format(NamedTuple):
+class FileFormat(NamedTuple):
     """A format is known by a pattern for its first bytes, or else by a file's suffix."""
 
     reader: str
@@ -25,14 +25,14 @@ class Format(NamedTuple):
 
 
 _BOM = rb"(\xef\xbb\xbf)?"
-_CSV = Format("csv.reader:Csv", rb"(?!)", (".csv", ".tsv"))
+_CSV = FileFormat("csv.reader:Csv", rb"(?!)", (".csv", ".tsv"))
 FORMATS = (
-    Format("columnar:Parquet", rb"PAR1\x15", (".parquet",)),
-    Format("columnar:Feather", rb"ARROW1\0|\xff\xff\xff\xff", (".feather", ".arrow")),
-    Format("excel:Workbook", rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
-    Format("arff:Arff", _BOM + rb"(?i:(\s|%.*\n)*+@relation\s)", (".arff",)),
+    FileFormat("columnar:Parquet", rb"PAR1\x15", (".parquet",)),
+    FileFormat("columnar:Feather", rb"ARROW1\0|\xff\xff\xff\xff", (".feather", ".arrow")),
+    FileFormat("excel:Workbook", rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
+    FileFormat("arff:Arff", _BOM + rb"(?i:(\s|%.*\n)*+@relation\s)", (".arff",)),
     _CSV,
-    Format("jsonl:JsonLines", _BOM + rb"\s*+\[?\s*+\{", (".jsonl", ".ndjson", ".json")),
+    FileFormat("jsonl:JsonLines", _BOM + rb"\s*+\[?\s*+\{", (".jsonl", ".ndjson", ".json")),
 )
 """The first that fits is taken. Anything else is read as CSV."""
 
@@ -80,8 +80,8 @@ def _open(path: Path, options: FileOptions, listener: Listener, closing: ExitSta
         from stream_reduct.files.columnar import ParquetFolder
 
         return ParquetFolder(path, listener)
-    stream = Stream(path, closing)
-    head, suffix = stream.head(), Path(path.name.lower().removesuffix(".gz")).suffix
+    input_file = InputFile(path, closing)
+    head, suffix = input_file.head(), Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in _ARCHIVE_SUFFIXES:
         raise InputError(f"{suffix} is not read, only .gz; unpack it, or pipe it in as -")
     for name, signature in _UNREAD.items():
@@ -93,6 +93,6 @@ def _open(path: Path, options: FileOptions, listener: Listener, closing: ExitSta
         each for each in FORMATS if re.match(each.signature, head) or suffix in each.suffixes
     )
     reader = pkgutil.resolve_name(f"{__package__}.{next(fitting, _CSV).reader}")
-    source: Source = reader(stream, options, listener)
-    source.is_pipe = stream.is_pipe
+    source: Source = reader(input_file, options, listener)
+    source.is_pipe = input_file.is_pipe
     return source

@@ -1,7 +1,7 @@
 """What files of rows and columns share, once they are cut into frames."""
 
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain
@@ -17,7 +17,8 @@ from stream_reduct.encoding.columns import columns_of
 from stream_reduct.encoding.encoder import Encoder
 from stream_reduct.encoding.named import NamedColumns
 from stream_reduct.errors import InputError
-from stream_reduct.files.source import Fault, Listener, Source, spread_rows
+from stream_reduct.files.sampling import spread_rows
+from stream_reduct.files.source import BadRow, Listener, Source
 from stream_reduct.schema.infer import SAMPLE_ROWS, find_column
 
 CHUNK_CELLS = 4_000_000
@@ -33,29 +34,29 @@ class Chunk:
     frame: pl.DataFrame
     rows: NDArray[np.intp]
     """The number in the file of each row of the frame."""
-    faults: list[Fault] = field(default_factory=list)
+    bad_rows: list[BadRow] = field(default_factory=list)
     """The rows that could not be put in the frame."""
 
     def __getitem__(self, part: slice) -> "Chunk":
-        return Chunk(self.frame[part], self.rows[part], self.faults)
+        return Chunk(self.frame[part], self.rows[part], self.bad_rows)
 
 
 def first_chunk(chunks: Iterator[Chunk], advice: str = "") -> Chunk:
     """As many chunks as the sample needs, joined. Refuses a file whose rows mostly do not fit."""
     taken: list[Chunk] = []
-    faults: list[Fault] = []
+    bad_rows: list[BadRow] = []
     rows = 0
-    while rows + len(faults) < SAMPLE_ROWS and (chunk := next(chunks, None)):
+    while rows + len(bad_rows) < SAMPLE_ROWS and (chunk := next(chunks, None)):
         taken.append(chunk)
         rows += len(chunk.frame)
-        faults += chunk.faults
-    if len(faults) > rows:
-        row, reason = faults[0]
+        bad_rows += chunk.bad_rows
+    if len(bad_rows) > rows:
+        row, reason = bad_rows[0]
         raise InputError(f"most rows do not fit the header (row {row:,}: {reason}){advice}")
     if not rows:
         raise InputError("the table has no rows")
     frame = pl.concat(chunk.frame for chunk in taken)
-    return Chunk(frame, np.concatenate([chunk.rows for chunk in taken]), faults)
+    return Chunk(frame, np.concatenate([chunk.rows for chunk in taken]), bad_rows)
 
 
 class Tabular(Source):
@@ -66,12 +67,9 @@ class Tabular(Source):
         self.listener, self.sample = listener, first.frame.head(SAMPLE_ROWS)
         self._chunks = chain([first], chunks)
 
-    def expect_numbers(self, names: Collection[str]) -> None:
-        """A hint that later chunks may hold these columns as numbers rather than text."""
-
     def frames(self) -> Iterator[pl.DataFrame]:
         for chunk in self._chunks:
-            for row, reason in chunk.faults:
+            for row, reason in chunk.bad_rows:
                 self.listener.reject(row, reason)
             yield chunk.frame
 
@@ -83,17 +81,15 @@ class Tabular(Source):
         for frame in self.frames():
             yield frame.write_ndjson().encode().splitlines()
 
-    def encoded(self, config: TableConfig) -> Iterator[tuple[Block, list[Fault]]]:
-        spelling = self._spelling(config)
-        self.expect_numbers({spelling[name] for name in config.numeric})
-        encoder = Encoder(config)
+    def encoded(self, config: TableConfig) -> Iterator[tuple[Block, list[BadRow]]]:
+        spelling, encoder = self._spelling(config), Encoder(config)
 
-        def encode(chunk: Chunk) -> tuple[Block, list[Fault]]:
+        def encode(chunk: Chunk) -> tuple[Block, list[BadRow]]:
             found = columns_of(chunk.frame)
             columns = {name: found[spelt] for name, spelt in spelling.items()}
             block, rejections = encoder.encode(NamedColumns(columns, len(chunk.frame)))
-            faults = [(int(chunk.rows[each.index]), each.detail) for each in rejections]
-            return block, sorted(chunk.faults + faults)
+            bad_rows = [(int(chunk.rows[each.index]), each.detail) for each in rejections]
+            return block, sorted(chunk.bad_rows + bad_rows)
 
         encoded = map(encode, self._chunks)
         # A pipe may block a second thread beyond Ctrl-C's reach.

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from stream_reduct.config.table import Categorical, Numeric, TableConfig
 from stream_reduct.errors import InputError
-from stream_reduct.files import FileOptions, jsonl, open_source, stream
+from stream_reduct.files import FileOptions, input_file, jsonl, open_source
 from stream_reduct.files import tabular as tabular_module
 from stream_reduct.files.csv import reader
 
@@ -151,7 +151,7 @@ def test_a_wrong_encoding_far_past_the_sample_is_named(small_pieces, read):
 
 
 def test_an_endless_line_is_refused(small_pieces, read, monkeypatch):
-    monkeypatch.setattr(stream, "MAX_LINE_BYTES", 1 << 20)
+    monkeypatch.setattr(input_file, "MAX_LINE_BYTES", 1 << 20)
     with pytest.raises(InputError, match="longer than 1 MB"):
         read("a,y\n" + "x" * (2 << 20))
 

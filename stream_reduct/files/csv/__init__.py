@@ -1,1 +1,1 @@
-"""CSV files, and what people add to any sheet: titles, units, totals and decimal commas."""
+"""CSV and TSV files."""

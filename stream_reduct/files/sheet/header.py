@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import polars as pl
+
 from stream_reduct.encoding.frames import positional_names
 from stream_reduct.errors import InputError
 from stream_reduct.files.source import FileOptions, Listener
@@ -31,6 +33,11 @@ class Header:
     @property
     def names(self) -> list[str]:
         return [cell for cell in self.cells if cell]
+
+    def named_columns(self, sheet: pl.DataFrame) -> pl.DataFrame:
+        """The sheet's columns that have a name, under that name."""
+        pairs = zip(self.cells, sheet, strict=False)
+        return pl.DataFrame({name: column for name, column in pairs if name})
 
     def repeated_by(self, row: Row) -> bool:
         """Whether a later row is this header again, as in files that were joined."""
@@ -100,7 +107,7 @@ def _past_comments(rows: Sequence[Row], number: int) -> int:
 
 
 def _like_data(cells: Row, body: Sequence[Row]) -> bool:
-    """Whether the cells are fractions in no order, or mostly recur in their columns."""
+    """Whether a row is data, not names: it has fractions in no order, or cells that recur below."""
     like_data = [
         _FRACTION.fullmatch(cell) is not None
         or any(row[place : place + 1] == [cell] for row in body if row != cells)

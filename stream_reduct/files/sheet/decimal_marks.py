@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from stream_reduct.encoding.values import MISSING_TEXTS
 from stream_reduct.errors import InputError
 from stream_reduct.files.source import DecimalMark, FileOptions
 
@@ -26,29 +27,25 @@ def are_numerals(cells: pl.Series) -> pl.Series:
 def find_marks(
     sample: pl.DataFrame, options: FileOptions, usual: DecimalMark | None
 ) -> dict[str, DecimalMark]:
-    """The decimal mark of each text column whose numbers need rewriting.
+    """The decimal mark of each column whose numbers need rewriting.
 
     `1,5` settles a column's mark, and `1,234` does not: such a column follows the rest of the
     file. Failing that, `1.234` follows the `usual` mark, and `1,234` is refused.
     """
     if (options.decimal or usual) == "point":  # Most files need no closer look.
-        unplain = sample.select(pl.col(pl.String).str.contains(_UNPLAIN).any())
+        unplain = sample.select(pl.all().str.contains(_UNPLAIN).any())
         if not any(map(any, unplain.rows())):
             return {}
     texts = {name.strip().casefold() for name in options.text_columns}
-    columns = {
-        column.name: _Evidence(column)
-        for column in sample
-        if column.dtype == pl.String and column.name.casefold() not in texts
-    }
+    columns = {each.name: _Column(each) for each in sample if each.name.casefold() not in texts}
     columns = {name: column for name, column in columns.items() if column.numeric}
-    shown = {mark for column in columns.values() for mark in column.proofs}
+    shown = {mark for column in columns.values() for mark in column.sure_examples}
     common = options.decimal or (shown.pop() if len(shown) == 1 else None)
     marks: dict[str, DecimalMark] = {}
     for name, column in columns.items():
-        if len(column.proofs) == 2 and not options.decimal:
-            raise _ambiguous(name, "has both {!r} and {!r}".format(*column.proofs.values()))
-        mark = options.decimal or next(iter(column.proofs), common)
+        if len(column.sure_examples) == 2 and not options.decimal:
+            raise _ambiguous(name, "has both {!r} and {!r}".format(*column.sure_examples.values()))
+        mark = options.decimal or next(iter(column.sure_examples), common)
         if mark is None and column.doubt and ("," in column.doubt or usual is None):
             raise _ambiguous(name, f"has {column.doubt!r}, which can be read in two ways")
         if mark == "comma" or column.grouped:
@@ -70,17 +67,17 @@ def _rewrite(cells: pl.Series, mark: DecimalMark) -> pl.Series:
     return plain.zip_with(cells.str.contains(_NUMBER[mark]).fill_null(False), cells)
 
 
-class _Evidence:
+class _Column:
     """What the cells of one column say about its decimal mark."""
 
     def __init__(self, column: pl.Series) -> None:
         cells = column.drop_nulls().unique(maintain_order=True).str.strip_chars()
-        cells = cells.filter(~cells.is_in(["", "?", "null", "NA"]))
+        cells = cells.filter(~cells.is_in([*MISSING_TEXTS, "NA"]))
         point, comma = (cells.str.contains(_NUMBER[mark]) for mark in ("point", "comma"))
         self.numeric = 2 * (point | comma).sum() >= len(cells)
         self.grouped = cells.filter(point).str.contains(_GROUPING["point"]).any()
         only: dict[DecimalMark, pl.Series] = {"point": point & ~comma, "comma": comma & ~point}
-        self.proofs: dict[DecimalMark, str] = {
+        self.sure_examples: dict[DecimalMark, str] = {
             mark: cells.filter(fits)[0] for mark, fits in only.items() if fits.any()
         }
         doubtful = cells.filter(point & comma & cells.str.contains("[.,]"))

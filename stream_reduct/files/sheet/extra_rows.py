@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from stream_reduct.encoding.values import MISSING_TEXTS
-from stream_reduct.files.csv.numerals import are_numerals
+from stream_reduct.files.sheet.decimal_marks import are_numerals
 
 ENOUGH_ROWS = 10
 """In fewer, a row whose words occur nowhere else is nothing special."""

@@ -33,12 +33,12 @@ class _File(io.FileIO):
         return super().readinto(buffer)
 
 
-class Stream:
+class InputFile:
     """A file, or standard input for `-`. The name is never a pattern or a URL."""
 
     def __init__(self, path: Path, closing: ExitStack) -> None:
         self._closing = closing
-        with readable():
+        with read_errors_explained():
             file = sys.stdin.fileno() if str(path) == "-" else path
             self._file = _File(file, closefd=file is path)
             self._raw = io.BufferedReader(self._file, HEAD_BYTES)
@@ -52,7 +52,7 @@ class Stream:
 
     def head(self) -> bytes:
         """The first bytes, which stay unread."""
-        with readable():
+        with read_errors_explained():
             return bytes(self.bytes.peek(HEAD_BYTES))
 
     def read(self, size: int) -> bytes:
@@ -76,7 +76,7 @@ class Stream:
         if self._is_plain_file:
             return self._raw
         file = self._closing.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        with readable():
+        with read_errors_explained():
             shutil.copyfileobj(self.bytes, file)
         file.seek(0)
         return file
@@ -87,26 +87,26 @@ class Stream:
 
 
 class Lines:
-    """A stream's text as UTF-8, with lines that end in a line feed."""
+    """A file's text as UTF-8, with lines that end in a line feed."""
 
-    def __init__(self, stream: Stream, encoding: str | None) -> None:
-        head = stream.head()
+    def __init__(self, input_file: InputFile, encoding: str | None) -> None:
+        head = input_file.head()
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             encoding = encoding or "utf-16"
         elif b"\r" in head and b"\n" not in head:
             encoding = encoding or "utf-8"
         try:
             self._file: IO[Any] = (
-                io.TextIOWrapper(stream.bytes, encoding) if encoding else stream.bytes
+                io.TextIOWrapper(input_file.bytes, encoding) if encoding else input_file.bytes
             )
         except LookupError:
             raise InputError(f"--encoding {encoding!r} is not a known encoding") from None
-        self._read = self._file.read if encoding else stream.read
+        self._read = self._file.read if encoding else input_file.read
         self._started = False
 
     def read(self, size: int) -> bytes:
         """About this much, up to the end of a line; with 0, one line. Empty at the end."""
-        with readable():
+        with read_errors_explained():
             piece = self._read(size)
             if piece[-1:] not in ("\n", b"\n"):
                 rest = self._file.readline(MAX_LINE_BYTES)
@@ -117,7 +117,7 @@ class Lines:
 
     def read_all(self, limit: int) -> bytes | None:
         """None if there is more than `limit`."""
-        with readable():
+        with read_errors_explained():
             piece = self._file.read(limit + 1)
             return self._as_utf8(piece) if len(piece) <= limit else None
 
@@ -132,7 +132,7 @@ class Lines:
 
 
 @contextmanager
-def readable() -> Iterator[None]:
+def read_errors_explained() -> Iterator[None]:
     """Put failures to read into the user's terms."""
     try:
         yield

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from itertools import chain
 
-import polars as pl
-
-from stream_reduct.files.csv.margins import count_headings, ends_with_totals
-from stream_reduct.files.csv.numerals import find_marks, rewrite_numbers
+from stream_reduct.files.sheet.decimal_marks import find_marks, rewrite_numbers
+from stream_reduct.files.sheet.extra_rows import count_headings, ends_with_totals
 from stream_reduct.files.source import DecimalMark, FileOptions, Listener
 from stream_reduct.files.tabular import Chunk, Tabular, first_chunk
 from stream_reduct.schema.infer import SAMPLE_ROWS
@@ -31,18 +29,18 @@ class Sheet(Tabular):
         for row in first.rows[:headings]:
             listener.note(f"Row {row:,} is taken for units or headings {_LEFT_OUT}")
         first = first[headings:]
-        self.marks = find_marks(first.frame.head(SAMPLE_ROWS), options, usual)
-        if "comma" in self.marks.values() and not options.decimal:
+        marks = find_marks(first.frame.head(SAMPLE_ROWS), options, usual)
+        if "comma" in marks.values() and not options.decimal:
             listener.note("Commas in numbers are taken as decimal marks; --decimal says otherwise.")
         chunks = (
-            Chunk(rewrite_numbers(chunk.frame, self.marks), chunk.rows, chunk.faults)
+            Chunk(rewrite_numbers(chunk.frame, marks), chunk.rows, chunk.bad_rows)
             for chunk in chain([first], chunks)
         )
         super().__init__(chunks if options.all_rows else self._without_totals(chunks), listener)
 
     def _without_na(self, chunk: Chunk) -> Chunk:
         for column in chunk.frame.get_columns():
-            if column.dtype == pl.String and (is_na := column == "NA").any():
+            if (is_na := column == "NA").any():
                 self.listener.note("NA is taken as missing; --keep-na keeps it as a value.")
                 chunk.frame = chunk.frame.with_columns(column.set(is_na, None))
         return chunk
