@@ -16,7 +16,6 @@ from stream_reduct.errors import InputError
 from stream_reduct.files.csv.regular import read_regular
 from stream_reduct.files.input_file import (
     MAX_LINE_BYTES,
-    PIECE_BYTES,
     InputFile,
     Lines,
     read_errors_explained,
@@ -29,6 +28,8 @@ from stream_reduct.files.tabular import Chunk
 if TYPE_CHECKING:
     from _csv import Reader
 
+PIECE_BYTES = 16 << 20
+"""Large, since each column of a piece costs several calls into Polars."""
 PART_BYTES = 1 << 19
 SEPARATORS = "\t;|,"
 """In a tie the first wins: a comma is the likeliest to be part of a cell."""
@@ -70,7 +71,7 @@ class Csv(Sheet):
     def _read_start(self, lines: int) -> bytes:
         """At least so many lines, however slowly a pipe brings them."""
         parts = []
-        while lines > 0 and (part := self._lines.read(PIECE_BYTES // 4)):
+        while lines > 0 and (part := self._lines.read(PART_BYTES)):
             parts.append(part)
             lines -= part.count(b"\n")
         return b"".join(parts)

@@ -45,10 +45,10 @@ def _well_quoted(text: NDArray[np.uint8], quotes: NDArray[np.intp], separator: s
 
 
 def _has_blank_or_header(frame: pl.DataFrame) -> bool:
-    def is_suspect(place: int) -> pl.Expr:
-        cells = pl.nth(place).str.strip_chars().str.strip_prefix("\ufeff")
-        return cells.is_in(["", names[place]]).fill_null(True)
+    def is_suspect(cells: pl.Expr, name: str) -> pl.Expr:
+        return cells.str.strip_chars().str.strip_prefix("\ufeff").is_in(["", name]).fill_null(True)
 
     names = frame.columns
-    suspects = frame.filter(is_suspect(-1))  # The label mostly settles it.
-    return bool(len(suspects) and len(suspects.filter(map(is_suspect, range(len(names))))))
+    if not frame.select(is_suspect(pl.last().unique(), names[-1]).any()).item():
+        return False  # The label mostly settles it.
+    return not frame.filter(map(is_suspect, map(pl.nth, range(len(names))), names)).is_empty()
