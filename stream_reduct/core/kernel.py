@@ -29,10 +29,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _checksums: dict[str, int] = {}
 
 
-def kernel(function: Function, *, allocates: bool = True) -> Function:
+def kernel(function: Function, *, allocates: bool = True, reorders: bool = False) -> Function:
     """Compile on first use, cache on disk, and release the GIL so that heartbeats go on."""
     options = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
-    compiled = numba.njit(nogil=True, **options)(function)
+    compiled = numba.njit(nogil=True, fastmath=reorders and {"reassoc"}, **options)(function)
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
@@ -41,6 +41,11 @@ def kernel(function: Function, *, allocates: bool = True) -> Function:
 def bare_kernel(function: Function) -> Function:
     """A kernel that cannot allocate. Its threads then share no reference counts."""
     return kernel(function, allocates=False)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A bare kernel whose sums and products of floats may be reordered, so that they vectorise."""
+    return kernel(function, allocates=False, reorders=True)
 
 
 def inlined(function: Function) -> Function:
