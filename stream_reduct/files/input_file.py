@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import select
 import shutil
 import sys
@@ -93,7 +94,7 @@ class Lines:
         head = input_file.head()
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             encoding = encoding or "utf-16"
-        elif b"\r" in head and b"\n" not in head:
+        elif re.match(rb"[^\n]*\r(?![\r\n])", head):  # Text mode turns a lone CR into LF.
             encoding = encoding or "utf-8"
         try:
             self._file: IO[Any] = (

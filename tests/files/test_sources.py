@@ -98,6 +98,10 @@ def test_a_name_may_look_like_a_comment(read, body):
     assert len(read("# of children,y\n" + body)[0]) == body.count("\n")
 
 
+def test_lines_may_end_in_a_carriage_return_while_a_cell_holds_a_line_feed(read):
+    assert read('a,y\r"two\nlines",n\rone,y\r')[0] == [["two\nlines", "n"], ["one", "y"]]
+
+
 def test_a_long_cell_is_read_whole(read):
     assert read('a,y\n"' + "x\n" * 99_999 + 'x",n\n\nx,y\n')[0][0] == ["x\n" * 99_999 + "x", "n"]
 
