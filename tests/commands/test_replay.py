@@ -1,4 +1,6 @@
 from pathlib import Path
+from subprocess import PIPE, Popen
+from unittest.mock import patch
 
 import pytest
 
@@ -137,3 +139,12 @@ def test_the_report_is_one_page_in_which_names_stay_text():
     page = Path("out.html").read_text()
     assert outcome.summary["time"] in page
     assert "</script><b>" not in page
+
+
+def test_a_long_file_s_micro_batches_grow_and_a_pipe_s_do_not():
+    rows = ["0,0,n", "1,0,y"] * 150_250 + ["0,1,y"] * 5000
+    file = write("t.csv", "\n".join(["a,b,y", *rows]))
+    flags = ["--json", "--method", "granularity"]
+    assert changes(run("replay", file, *flags)) == [(1000, ["a"]), (303_000, ["a", "b"])]
+    with Popen(["cat", file], stdout=PIPE, text=True) as cat, patch("sys.stdin", cat.stdout):
+        assert changes(run("replay", "-", *flags)) == [(1000, ["a"]), (301_000, ["a", "b"])]
