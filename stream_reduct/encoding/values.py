@@ -62,6 +62,10 @@ class Unusable(Exception):
     def __init__(self, reason: Reason, detail: str) -> None:
         self.reason, self.detail = reason, detail
 
+    def at(self, index: int) -> Rejection:
+        """The rejection of the row or the message with this number."""
+        return Rejection(index, self.reason, self.detail)
+
 
 def brief(value: object) -> str:
     """A user's value for an error message: short, on one line, with control characters escaped."""

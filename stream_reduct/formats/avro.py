@@ -8,7 +8,6 @@ from typing import Any
 
 import fastavro
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from stream_reduct.encoding.columns import CodedColumn, Column, Faults
@@ -26,6 +25,7 @@ from stream_reduct.formats.base import (
     Records,
     Schema,
     blame,
+    only_where,
 )
 from stream_reduct.formats.logical import convert_columns
 from stream_reduct.formats.messages import Bytes, ByteStrings
@@ -55,7 +55,7 @@ class AvroFormat:
         scan = self._scan(texts)
         for message in np.flatnonzero(scan.counts <= 0).tolist():
             fault = self._schema.misfit() if scan.counts[message] else NO_RECORD
-            rejections.append(Rejection(message, fault.reason, fault.detail))
+            rejections.append(fault.at(message))
         if not len(scan.records):
             return
 
@@ -96,7 +96,7 @@ class AvroFormat:
         while True:
             shape = NULLS + 1 + sum(map(len, self._compiler.cells.values())), room_for(rows)
             out = Scan(
-                cells=np.zeros(shape, np.int64),
+                cells=np.zeros(shape[::-1], np.int64),
                 filled=np.zeros(shape, np.bool_),
                 records=np.empty((shape[1], 3), np.int64),
                 counts=np.empty(len(texts), np.int64),
@@ -105,7 +105,7 @@ class AvroFormat:
             rows = avro_scan.scan(texts.buffer, texts.starts, texts.lengths, program, out)
             if rows < shape[1]:
                 return out._replace(
-                    cells=out.cells[:, :rows],
+                    cells=out.cells[:rows],
                     filled=out.filled[:, :rows],
                     records=out.records[:rows],
                 )
@@ -126,27 +126,23 @@ class AvroFormat:
     def _values(self, scan: Scan, strings: _Strings, cell: Cell, faults: Faults) -> Column:
         """One type's column, which is missing in the rows that hold another."""
         filled, kind = scan.filled[cell.position], cell.schema["type"]
-        bits = scan.cells[cell.position]
-        column: Column
-        if kind in ("int", "long"):
-            column = bits if filled.all() else pl.Series(bits).set(pl.Series(~filled), None)
-        elif kind in ("float", "double"):
-            numbers = bits.view(float) if kind == "double" else bits.astype("u4").view("f4")
-            column = np.where(filled, numbers, np.nan)
-        else:
-            codes, values = strings.get(cell.position) or _coded(bits, cell.schema)
-            invalid = [
-                code for code, value in enumerate(values) if value is None and kind != "null"
-            ]
-            column = CodedColumn(np.where(filled, codes, np.uint32(len(values))), [*values, None])
+        bits, invalid = scan.cells[:, cell.position].copy(), []
+        column: Any = bits
+        if kind in ("float", "double"):
+            column = bits.view(float) if kind == "double" else bits.astype("u4").view("f4")
+        elif kind not in ("int", "long"):
+            column = CodedColumn(*strings.get(cell.position) or _coded(bits, cell.schema))
+            values = column.values if kind != "null" else ()
+            invalid = [code for code, value in enumerate(values) if value is None]
+        column = only_where(filled, column)
+        if invalid:
             blame(column.codes, dict.fromkeys(invalid, self._schema.misfit()), faults)
         return cell.logical.convert(faults, column) if cell.logical else column
 
 
 def _strings(buffer: Bytes, scan: Scan, cells: list[Cell]) -> _Strings:
     cells = [cell for cell in cells if cell.schema["type"] in ("string", "bytes", "fixed")]
-    spans = scan.cells.view(np.uint32).reshape(*scan.cells.shape, 2)
-    factorized = factorize_cells(buffer, spans, [cell.position for cell in cells])
+    factorized = factorize_cells(buffer, scan.cells, [cell.position for cell in cells])
     strings: _Strings = {}
     for cell, (codes, distinct) in zip(cells, factorized, strict=True):
         each = strings_at(buffer, distinct)

@@ -18,7 +18,7 @@ from stream_reduct.formats.logical import (
     connect_type,
     with_parts,
 )
-from stream_reduct.formats.spans import SEED
+from stream_reduct.formats.spans import SEED, span_of
 
 NULLS = 1
 """The cell that is filled if a record has null for any of the row's fields."""
@@ -130,7 +130,7 @@ class Compiler:
             return self._value("string", None, other)
         first = self._add(Step(Op.OTHER_KEY, other))
         for key in self._fields.keys_under(prefix):
-            span = len(key.encode()) << 32 | len(self._keys)
+            span = span_of(len(self._keys), len(key.encode()))
             self._keys += key.encode()
             value = self._value(values, prefix + key, after)
             first = self._add(Step(Op.KEY, value, size=span, target=first))

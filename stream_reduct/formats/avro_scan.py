@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from stream_reduct.core.kernel import bare_inlined, bare_kernel
 from stream_reduct.formats.intrinsics import Pointer, pointer
 from stream_reduct.formats.messages import Bytes, Integers
-from stream_reduct.formats.spans import digest, head, same
+from stream_reduct.formats.spans import bounds, digest, head, same, span_of
+from stream_reduct.formats.varints import varint
 
 _STEPS_A_BYTE = 64  # Values without bytes could otherwise keep a message busy for ever.
 
@@ -60,11 +61,11 @@ class Program(NamedTuple):
 
 
 class Scan(NamedTuple):
-    """What the kernel fills in. Of the records that do not fit, all go to the last row.
+    """What the kernel fills in. Records beyond the arrays' length all overwrite the last row.
 
     Attributes:
-        cells, filled: Shape (cells, rows): each value, and whether the record has it. A span
-            has its start in the low half and its length in the high half.
+        cells: Shape (rows, cells): each value's bits, or its span.
+        filled: Shape (cells, rows): whether the record has the value.
         records: For each row: its message, its position in that, and its shape.
         counts: For each message, its number of records, or -1 if it does not fit the schema.
         stack: Working space for the open blocks and calls. Its length limits their depth.
@@ -79,7 +80,7 @@ class Scan(NamedTuple):
 
 @bare_kernel
 def scan(buffer: Bytes, starts: Integers, lengths: Integers, program: Program, out: Scan) -> int:
-    """Scan messages that `terminated` has copied. Returns the number of records."""
+    """Scan messages that `terminated` gave. Returns the number of records."""
     rows, spare = 0, len(out.records) - 1
     for message in range(len(starts)):
         end = starts[message] + lengths[message]
@@ -87,7 +88,7 @@ def scan(buffer: Bytes, starts: Integers, lengths: Integers, program: Program, o
         for part in range(count + 1):  # The last is the record that was begun.
             row = min(rows + part, spare)
             out.records[row, 0], out.records[row, 1] = message, part
-            for cell in range(0 if fits else len(out.cells)):
+            for cell in range(0 if fits else len(out.filled)):
                 out.filled[cell, row] = False
         out.counts[message] = count if fits else -1
         rows += count * fits
@@ -105,38 +106,38 @@ def _run(
         op, cell, size, target = steps[step, 0], steps[step, 2], steps[step, 3], steps[step, 4]
         step, value = steps[step, 1], 0
         if op == Op.UNION:
-            value, at = _integer(text, at, end)
+            value, at = varint(text, at, end)
             if not 0 <= value < size:
                 break
             step = steps[target + value, 1]
         elif op == Op.INTEGER:
-            value, at = _integer(text, at, end)
+            value, at = varint(text, at, end)
         elif op == Op.BITS:
             value, at = head(text, at, size), at + size
         elif op == Op.BYTES:
             if size < 0:
-                size, at = _integer(text, at, end)
+                size, at = varint(text, at, end)
             if not 0 <= size <= end - at:
                 break
-            value, at = size << 32 | at, at + size
+            value, at = span_of(at, size), at + size
         elif op == Op.SHAPE:
             shape += size
         elif op == Op.BLOCK:
-            value, at = _integer(text, at, end)
+            value, at = varint(text, at, end)
             if value < 0:  # The block's size in bytes follows.
-                at = _integer(text, at, end)[1]
+                at = varint(text, at, end)[1]
             if value:
                 stack[depth], depth, step = abs(value), depth + 1, target
         elif op == Op.ITEM:
             stack[depth - 1] -= 1
             step, depth = (target, depth) if stack[depth - 1] else (step, depth - 1)
         elif (op == Op.KEY) | (op == Op.OTHER_KEY):
-            length, start = _integer(text, at, end)
+            length, start = varint(text, at, end)
             if not 0 <= length <= end - start:
                 break
             if op == Op.OTHER_KEY:
                 at, shape = start + length, shape + digest(text, start, length, program.seed)
-            elif length == size >> 32 and _is_key(text, start, program, size):
+            elif _is_key(text, start, length, program, size):
                 at = start + length
             else:
                 step = target
@@ -152,22 +153,11 @@ def _run(
         if (at > end) | (depth == len(stack)):
             break
         if cell:
-            out.cells[cell, row], out.filled[cell, row] = value, True
+            out.cells[row, cell], out.filled[cell, row] = value, True
     return count, False
 
 
 @bare_inlined
-def _is_key(text: Pointer, at: int, program: Program, span: int) -> bool:
-    return same(text, at, pointer(program.keys), span & 0xFFFFFFFF, span >> 32)
-
-
-@bare_inlined
-def _integer(text: Pointer, at: int, end: int) -> tuple[int, int]:
-    """A zigzag varint and the position after it, which lies past `end` if it is too long."""
-    bits, shift = text[at] & 0x7F, 7
-    while text[at] & 0x80:
-        if shift > 63:
-            return 0, end + 1
-        at += 1
-        bits, shift = bits | (text[at] & 0x7F) << shift, shift + 7
-    return (bits >> 1 & (1 << 63) - 1) ^ -(bits & 1), at + 1
+def _is_key(text: Pointer, at: int, length: int, program: Program, key: int) -> bool:
+    start, key_length = bounds(key)
+    return length == key_length and same(text, at, pointer(program.keys), start, length)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, cast
 
 import numpy as np
+import polars as pl
 from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from stream_reduct.encoding.columns import CodedColumn, Column, Faults
 from stream_reduct.encoding.factorize import factorize_keys
 from stream_reduct.encoding.records import MAX_PATH_DEPTH
 from stream_reduct.encoding.values import Reason, Rejection, Unusable
-from stream_reduct.formats.messages import ByteStrings, Integers
+from stream_reduct.formats.messages import ByteStrings, Integers, Mask
 
 MAX_NESTING = 512
 """How many objects and arrays may lie within one another."""
@@ -183,12 +184,27 @@ def take(column: Any, rows: NDArray[np.intp]) -> Column:
     return [column[row] for row in rows.tolist()] if isinstance(column, list) else column[rows]
 
 
+def only_where(present: Mask, column: Any) -> Column:
+    """An array of numbers or a coded column, with the other rows missing."""
+    if present.all():
+        return cast(Column, column)
+    if isinstance(column, CodedColumn):
+        codes = np.where(present, column.codes, np.uint32(len(column.values)))
+        return CodedColumn(codes, [*column.values, None])
+    if column.dtype.kind == "f":
+        return np.where(present, column, np.nan)
+    return pl.Series(column).set(pl.Series(~present), None)
+
+
 def groups(codes: NDArray[Any]) -> Iterator[tuple[int, NDArray[np.intp]]]:
     """Each distinct code with its positions.
 
     >>> [(code, rows.tolist()) for code, rows in groups(np.array([7, 3, 7]))]
     [(3, [1]), (7, [0, 2])]
     """
+    if len(codes) and codes.min() == codes.max():
+        yield int(codes[0]), np.arange(len(codes))
+        return
     order = np.argsort(codes, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(codes) else ():
         yield int(codes[rows[0]]), rows

@@ -8,7 +8,7 @@ from numba import extending, types
 from numba.core import cgutils
 
 Pointer: TypeAlias = Any
-"""The address of some bytes. Unlike an array, it is indexed with no test for a negative index."""
+"""An array's address. Unlike an array, it is indexed with no test for a negative index."""
 
 VECTOR = 32
 """How many bytes are compared at once. A buffer needs as many spare ones at its end."""
@@ -20,12 +20,12 @@ _WORD = ir.IntType(64)
 
 @_intrinsic
 def pointer(_typing: Any, array: Any) -> Any:
-    """The address of an array of bytes."""
+    """The address of a contiguous array."""
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return context.make_array(array)(context, builder, values[0]).data
 
-    return types.CPointer(types.uint8)(array), emit
+    return types.CPointer(array.dtype)(array), emit
 
 
 @_intrinsic

@@ -14,12 +14,12 @@ from stream_reduct.encoding.columns import CodedColumn
 from stream_reduct.encoding.factorize import factorize_keys
 from stream_reduct.encoding.values import Reason, Rejection, Unusable
 from stream_reduct.formats.base import MAX_NESTING, NO_RECORD, Fields, Records, Schema, groups
-from stream_reduct.formats.json_fast import JsonScanner
+from stream_reduct.formats.json_columns import JsonScanner
 from stream_reduct.formats.json_scan import TOO_DEEP, Scan
 from stream_reduct.formats.json_tokens import OPEN_ARRAY, first_keys
 from stream_reduct.formats.logical import LogicalType, connect_type, convert_columns, with_parts
 from stream_reduct.formats.messages import NULL, Bytes, ByteStrings, Integers
-from stream_reduct.formats.spans import strings_at, terminated
+from stream_reduct.formats.spans import bounds, packed, strings_at, terminated
 
 _WRAPPER = Fields(("schema", "payload"))
 _SCHEMA_KEY, _PAYLOAD_KEY = (int.from_bytes(key, "little") for key in (b'"schema"', b'"payload'))
@@ -36,7 +36,7 @@ class _ConnectSchema(msgspec.Struct):
 
 
 class _Layout(NamedTuple):
-    """What a wrapper's schema means for the fields that are read."""
+    """A Connect schema's name, and the logical types that it gives to the wanted fields."""
 
     name: str | None = None
     types: tuple[tuple[str, LogicalType], ...] = ()
@@ -74,7 +74,8 @@ class JsonFormat:
         messages, parts, _, _ = outer.records.T
         contents, layouts = self._contents(texts.buffer, outer)
         for code, rows in groups(layouts.codes):
-            layout, copy = layouts.values[code], terminated(contents.take(rows))
+            # Far apart between their schemas, the payloads would take longer to read than to copy.
+            layout, copy = layouts.values[code], terminated(packed(contents.take(rows)))
             scanner = self._scanner(layout)
             records = scanner.records(copy.buffer, scanner.scan(copy))
             convert_columns(records, dict(layout.types))
@@ -84,20 +85,20 @@ class JsonFormat:
             )
 
     def _contents(self, buffer: Bytes, outer: Scan) -> tuple[ByteStrings, CodedColumn[_Layout]]:
-        """Each wrapper's payload and layout. Any other record stands for itself."""
-        schemas, payloads = (outer.cells[self._wrapper.columns[key]] for key in _WRAPPER.row)
+        """Each wrapper's payload and layout. A record that is no wrapper is given whole."""
+        schemas, payloads = (outer.cells[:, self._wrapper.columns[key]] for key in _WRAPPER.row)
         _, _, starts, lengths = outer.records.T.copy()
-        codes, firsts = factorize_keys(schemas.view(np.uint64).ravel())  # A repeat has one span.
+        codes, firsts = factorize_keys(schemas.astype(np.uint64))  # A repeat has one span.
         found = list(map(self._layout, strings_at(buffer, schemas[firsts])))
         layouts = list(dict.fromkeys([*filter(None, found), _Layout()]))
         chosen = np.array([layouts.index(each or _Layout()) for each in found], np.intp)[codes]
 
-        first_bytes = buffer[payloads[:, 0]]
-        wrapped = (outer.shapes == 0) & (payloads[:, 1] > 0) & (first_bytes != OPEN_ARRAY)
+        first_bytes = buffer[bounds(payloads)[0]]
+        wrapped = (outer.shapes == 0) & (payloads != 0) & (first_bytes != OPEN_ARRAY)
         unsure = wrapped & np.array([each is None for each in found], np.bool_)[codes]
         wrapped[unsure] = list(map(_is_change_event, strings_at(buffer, payloads[unsure])))
         chosen[~wrapped] = np.where(lengths[~wrapped] == NULL, 0, layouts.index(_Layout()))
-        starts[wrapped], lengths[wrapped] = payloads[wrapped].T
+        starts[wrapped], lengths[wrapped] = bounds(payloads[wrapped])
         lengths[wrapped & (first_bytes == ord("n"))] = NULL
         return ByteStrings(buffer, starts, lengths), CodedColumn(chosen, layouts)
 
@@ -150,8 +151,7 @@ def _scan(
     scan.records[:, 0] = messages[scan.records[:, 0]]
     for position in np.flatnonzero(scan.counts <= 0).tolist():
         message = int(messages[position])
-        fault = _fault(texts[message] or b"", scan.counts[position])
-        rejections.append(Rejection(message, fault.reason, fault.detail))
+        rejections.append(_fault(texts[message] or b"", scan.counts[position]).at(message))
     return scan
 
 

@@ -15,7 +15,7 @@ from stream_reduct.formats.intrinsics import (
 )
 from stream_reduct.formats.json_tokens import MINUS, NAN_WORD, NINE, NULL_WORD, PLUS, POINT, ZERO
 from stream_reduct.formats.messages import Bytes, Integers
-from stream_reduct.formats.spans import Spans, head, span_of
+from stream_reduct.formats.spans import Spans, bounds, head
 
 _POWERS = np.array([float(10**power) for power in range(23)])  # All that a float holds exactly.
 _MAX_DIGITS = 18  # So many fit in 63 bits.
@@ -29,9 +29,9 @@ def read_numbers(numbers: Numbers, buffer: Bytes, cells: Spans, columns: Integer
     Any other token, and any number that it cannot round with certainty, gets infinity.
     """
     text = pointer(buffer)
-    for row in range(cells.shape[1]):
+    for row in range(len(cells)):
         for each in range(len(columns)):
-            at, length = span_of(cells, columns[each], row)
+            at, length = bounds(pointer(cells[row])[columns[each]])
             negative = text[at] == MINUS
             if (length > 0) & (ZERO <= text[at + negative] <= NINE):
                 size = _size(text, at + negative, at + length)
@@ -50,6 +50,9 @@ def _size(text: Pointer, at: int, end: int) -> float:
     has_point = text[at + whole] == POINT
     places = trailing_zeros(others >> whole + 1) * has_point
     after = at + whole + has_point + places
+    if (whole + places <= 8) & (after == end):  # Without the point, the digits fit in a word.
+        word = head(text, at, whole) | word_at(text, at + 1) ^ head(text, at + 1, whole)
+        return float(_eight_digits(word, whole + places) / pointer(_POWERS)[places])
     if whole + places - (text[at] == ZERO) > _MAX_DIGITS:
         return math.inf
     digits = _integer(text, at, whole) * _TENS[places] + _integer(text, after - places, places)
@@ -63,18 +66,24 @@ def _size(text: Pointer, at: int, end: int) -> float:
 
 @bare_inlined
 def _integer(text: Pointer, at: int, count: int) -> int:
-    """The number that `count` digits spell, eight at a time and with no branch on their values."""
+    """The number that `count` digits spell."""
     number = 0
     while True:
         taken = min(count, 8)
-        shift = 32 - 4 * taken  # Shifting by all 64 bits at once is undefined.
-        word = (word_at(text, at) & 0x0F0F0F0F0F0F0F0F) << shift << shift
-        word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF
-        word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF
-        number = number * _TENS[taken] + ((word * 10_000 + (word >> 32)) & 0xFFFFFFFF)
+        number = number * _TENS[taken] + _eight_digits(word_at(text, at), taken)
         if count <= 8:
             return int(number)
         at, count = at + 8, count - 8
+
+
+@bare_inlined
+def _eight_digits(word: int, count: int) -> int:
+    """The number in a word's first `count` bytes, with no branch on their values."""
+    shift = 32 - 4 * count  # Shifting by all 64 bits at once is undefined.
+    word = (word & 0x0F0F0F0F0F0F0F0F) << shift << shift
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF
+    return (word * 10_000 + (word >> 32)) & 0xFFFFFFFF
 
 
 @bare_inlined

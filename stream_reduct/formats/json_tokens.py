@@ -16,7 +16,7 @@ from stream_reduct.formats.intrinsics import (
     word_at,
 )
 from stream_reduct.formats.messages import Bytes, Integers
-from stream_reduct.formats.spans import Spans, head
+from stream_reduct.formats.spans import Spans, bounds, head
 
 MALFORMED = -1
 """In place of a position."""
@@ -75,28 +75,30 @@ def past_word(text: Pointer, at: int) -> int:
     if (short == _TRUE) | (short == NULL_WORD) | is_false:
         return at + 4 + is_false
     start = at + (text[at] == MINUS)
-    end = _past_digits(text, start)
+    others = ~in_range(text, at, ZERO, NINE)
+    end = _past_digits(text, start, others, at)
     if end == MALFORMED:
         if head(text, start, 8) == _INFINITY:
             return int(start + 8)
         return at + 3 if head(text, at, 3) == NAN_WORD else MALFORMED
-    if text[start] == ZERO:  # No digit may follow a leading zero.
-        end = start + 1
+    if (text[start] == ZERO) & (end > start + 1):  # No digit may follow a leading zero.
+        return int(start + 1)
     if text[end] == POINT:
-        end = _past_digits(text, end + 1)
+        end = _past_digits(text, end + 1, others, at)
     if end != MALFORMED and text[end] | _LOWER_CASE == _E:
-        end = _past_digits(text, end + 1 + ((text[end + 1] == MINUS) | (text[end + 1] == PLUS)))
+        sign = (text[end + 1] == MINUS) | (text[end + 1] == PLUS)
+        end = _past_digits(text, end + 1 + sign, others, at)
     return end
 
 
 @bare_inlined
-def _past_digits(text: Pointer, start: int) -> int:
-    at = start
-    while True:
-        digits = trailing_zeros(~in_range(text, at, ZERO, NINE))
-        at += digits
-        if digits < VECTOR:
-            return at if at > start else MALFORMED
+def _past_digits(text: Pointer, start: int, others: int, first: int) -> int:
+    """`others` has a bit for each of the `VECTOR` bytes from `first` on that is no digit."""
+    at = start + trailing_zeros(others >> min(start - first, VECTOR))
+    if at - first >= VECTOR:
+        while ZERO <= text[at] <= NINE:
+            at += 1
+    return int(at) if at > start else MALFORMED
 
 
 @bare_inlined
@@ -147,11 +149,11 @@ def as_array(buffer: Bytes, spans: Spans) -> Bytes:
     """Tokens as a JSON array, with `null` for an empty one, and with containers emptied."""
     size = 2
     for row in range(len(spans)):
-        size += spans[row, 1] + 5
+        size += bounds(spans[row])[1] + 5
     array = np.empty(size, np.uint8)
     text, target, filled = pointer(buffer), pointer(array), 1
     for row in range(len(spans)):
-        at, length = spans[row, 0], spans[row, 1]
+        at, length = bounds(spans[row])
         if not length:
             length = 4
             for byte in range(length):

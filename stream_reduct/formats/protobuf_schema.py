@@ -5,21 +5,30 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import confluent_kafka.schema_registry.protobuf  # noqa: F401  # Loads the built-in files.
 from google.protobuf import descriptor_pool
-from google.protobuf.descriptor import FileDescriptor
-from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
+from google.protobuf.descriptor import Descriptor, FileDescriptor
+from google.protobuf.descriptor_pb2 import (
+    FieldDescriptorProto,
+    FileDescriptorProto,
+    FileDescriptorSet,
+)
 from google.protobuf.message import DecodeError
+from google.protobuf.message_factory import GetMessageClass
 from grpc_tools import protoc
 
 from stream_reduct.formats.base import Schema
 
 _Files = dict[str, FileDescriptorProto]
 """By name, each after those that it imports."""
+
+ITEMS = 1
+"""The number of the one field of a `list_class`."""
 
 _MAIN = "stream_reduct_schema.proto"
 _IMPORT = re.compile(r"""\bimport\s+(?:public\s+|weak\s+)?["']([^"']+)""")
@@ -39,6 +48,34 @@ def file_descriptor(schema: Schema) -> FileDescriptor:
     except (TypeError, DecodeError) as error:
         raise ValueError(str(error)) from None
     return pool.FindFileByName(_MAIN)
+
+
+def message_type(file: FileDescriptor, indexes: Sequence[int]) -> Descriptor | None:
+    """The type that a message's indexes name: one of the file's, then one nested in that."""
+    declared = FileDescriptorProto.FromString(file.serialized_pb).message_type
+    types, found = [file.message_types_by_name[each.name] for each in declared], None
+    for index in indexes:
+        if not 0 <= index < len(types):
+            return None
+        found = types[index]
+        types = found.nested_types
+    return found
+
+
+def list_class(item: Descriptor) -> Any:
+    """The class of a message that holds any number of these."""
+    package = f"stream_reduct_lists.{item.full_name}"
+    file = FileDescriptorProto(name=package, package=package, dependency=[item.file.name])
+    file.message_type.add(name="_List").field.add(
+        name="items",
+        number=ITEMS,
+        label=FieldDescriptorProto.LABEL_REPEATED,
+        type=FieldDescriptorProto.TYPE_MESSAGE,
+        type_name=f".{item.full_name}",
+    )
+    # A pool takes the same file any number of times.
+    added = item.file.pool.AddSerializedFile(file.SerializeToString())
+    return GetMessageClass(added.message_types_by_name["_List"])
 
 
 def _parse(text: str, files: _Files) -> FileDescriptorProto:

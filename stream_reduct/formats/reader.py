@@ -43,9 +43,7 @@ class RecordReader:
         for schema_id, rows in groups(ids):
             format = self._format(schema_id)
             if isinstance(format, Unusable):
-                rejections += [
-                    Rejection(row, format.reason, format.detail) for row in rows.tolist()
-                ]
+                rejections += map(format.at, rows.tolist())
                 continue
             bodies = strings.take(rows).without_first(0 if schema_id == UNFRAMED else HEADER_BYTES)
             refused: list[Rejection] = []

@@ -1,8 +1,8 @@
 """Spans: pieces of a buffer, which are copied, compared and factorised without being made objects.
 
-A span is a pair `(start, length)`, and *cells* are spans by column and row. Kernels go through
-cells row by row, which is the order of their bytes in memory. They read whole words and vectors,
-and so past a span's end; the buffers that `terminated` makes have spare bytes for that.
+A span is one word, with its start in the low half and its length in the high half. *Cells* are
+spans by row and column. Kernels read whole words and vectors, and so past a span's end; the buffers
+that `terminated` gives have spare bytes for that.
 """
 
 import secrets
@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Codes, Words, bare_inlined, bare_kernel
-from stream_reduct.encoding.factorize import factorize_keys
+from stream_reduct.core.kernel import Codes, bare_inlined, bare_kernel
 from stream_reduct.formats.intrinsics import (
     VECTOR,
     Pointer,
@@ -23,31 +22,46 @@ from stream_reduct.formats.intrinsics import (
     trailing_zeros,
     word_at,
 )
-from stream_reduct.formats.messages import Bytes, ByteStrings, Integers, Mask
+from stream_reduct.formats.messages import Bytes, ByteStrings, Integers
 
-Spans = NDArray[np.uint32]
+Spans = NDArray[np.int64]
 
 SEED = secrets.randbits(63)
 """For `digest`. It is secret, so that no producer can aim values at one bucket."""
 
-_MAX_BYTES = 1 << 32
-_EXACT = 7  # Up to so many bytes, no two spans have the same digest.
-_MIXER, _LOW_35 = 0x2545F4914F6CDD1D, (1 << 35) - 1
+_MAX_BYTES = 1 << 31
+_MIXER, _LOW_32, _LOW_35 = 0x2545F4914F6CDD1D, (1 << 32) - 1, (1 << 35) - 1
 _FIRST_BYTES = np.array([*((1 << 8 * count) - 1 for count in range(8)), -1])
+_FIRST_BUCKETS = 1 << 16
 
 
 def terminated(strings: ByteStrings) -> ByteStrings:
-    """A copy in which a zero byte follows each string, and `VECTOR` more the last."""
-    sizes = np.maximum(strings.lengths, 0) + 1
-    starts, total = sizes.cumsum() - sizes, int(sizes.sum())
-    if total + VECTOR > _MAX_BYTES:
-        raise MemoryError("messages are decoded up to 4 GiB at a time")
-    buffer = np.empty(total + VECTOR, np.uint8)
+    """The strings in a buffer where a zero byte follows each, and `VECTOR` more bytes the last.
+
+    A fetch's values need no copy, unless they have headers: Kafka writes their count after each.
+    """
+    buffer, ends = strings.buffer, strings.starts + np.maximum(strings.lengths, 0)
+    if not ends.max(initial=0) + VECTOR < len(buffer) <= _MAX_BYTES or buffer.take(ends).any():
+        strings = packed(strings)
+    places = map(np.ascontiguousarray, (strings.starts, strings.lengths))
+    return ByteStrings(_read_only(strings.buffer), *places)
+
+
+def packed(strings: ByteStrings, gap: int = 1) -> ByteStrings:
+    """A copy with `gap` zero bytes before each string, and more than `VECTOR` after the last."""
+    sizes = np.maximum(strings.lengths, 0)
+    starts, total = (sizes + gap).cumsum() - sizes, int(sizes.sum()) + gap * len(sizes)
+    if total + VECTOR >= _MAX_BYTES:
+        raise MemoryError("messages are decoded up to 2 GiB at a time")
+    buffer = np.empty(total + 1 + VECTOR, np.uint8)
     buffer[total:] = 0
-    source = strings.buffer.view()
-    source.flags.writeable = False  # One type of array, so that the kernel compiles once.
-    _copy(buffer, source, np.ascontiguousarray(strings.starts), sizes)
-    return ByteStrings(buffer, starts, np.ascontiguousarray(strings.lengths))
+    _copy(buffer, _read_only(strings.buffer), np.ascontiguousarray(strings.starts), sizes, gap)
+    return ByteStrings(buffer, starts, strings.lengths)
+
+
+def _read_only(buffer: Bytes) -> Bytes:
+    """Kernels get one type of array, so that each compiles once."""
+    return np.frombuffer(buffer.data.toreadonly(), np.uint8)
 
 
 def room_for(rows: int) -> int:
@@ -56,13 +70,13 @@ def room_for(rows: int) -> int:
 
 
 def strings_at(buffer: Bytes, spans: Spans) -> ByteStrings:
-    return ByteStrings(buffer, spans[:, 0].astype(np.int64), spans[:, 1].astype(np.int64))
+    return ByteStrings(buffer, *bounds(spans))
 
 
 def decoded(strings: ByteStrings) -> list[str | None]:
     """Each string as text, or None if it is not UTF-8. Null is the empty text."""
     with suppress(UnicodeError):
-        texts = str(terminated(strings).buffer[:-VECTOR].data, "utf-8").split("\0")[:-1]
+        texts = str(packed(strings).buffer[: -1 - VECTOR].data, "utf-8").split("\0")[1:]
         if len(texts) == len(strings):  # Else one holds a zero byte.
             return list(texts)
     return list(map(_text, strings))
@@ -77,40 +91,33 @@ def _text(string: bytes | None) -> str | None:
 
 def factorize_cells(buffer: Bytes, cells: Spans, columns: list[int]) -> list[tuple[Codes, Spans]]:
     """For each column: codes that are equal where the bytes are, and each code's first span."""
-    rows, chosen = cells.shape[1], np.array(columns, np.int64)
-    keys = np.empty((len(chosen), room_for(rows)), np.int64)
-    inexact = np.zeros(len(chosen), np.bool_)
-    _fill_keys(keys, inexact, buffer, cells, chosen, SEED)
-    found = [factorize_keys(each) for each in keys[:, :rows].view(np.uint64)]
-
-    doubtful = np.flatnonzero(inexact)
-    twins = keys[: len(doubtful)]  # The keys have served, and their memory is in the cache.
-    for twin, each in zip(twins, doubtful.tolist(), strict=True):
-        codes, firsts = found[each]
-        twin[:rows] = firsts.take(codes)
-    if not _all_same(buffer, cells, chosen[doubtful], twins):
-        for each in doubtful.tolist():
-            found[each] = factorize_keys(_exact_keys(strings_at(buffer, cells[chosen[each]])))
-    pairs = zip(columns, found, strict=True)
-    return [(codes, cells[column].take(firsts, 0)) for column, (codes, firsts) in pairs]
-
-
-def _exact_keys(strings: ByteStrings) -> Words:
-    """For the rare column in which two values share a digest."""
-    known: dict[bytes | None, int] = {}
-    return np.array([known.setdefault(each, len(known)) for each in strings], np.uint64)
+    rows, chosen = len(cells), np.array(columns, np.int64)
+    codes = np.empty((len(columns), room_for(rows)), np.uint32)
+    firsts = np.empty(codes.shape, np.int64)
+    size = min(4 * codes.size, _FIRST_BUCKETS)
+    while True:
+        counts, buckets = np.zeros_like(chosen), np.zeros(1 << size.bit_length(), np.uint32)
+        done = _factorize(buffer, cells, chosen, codes, firsts, counts, buckets, SEED)
+        if done == rows:
+            return [(codes[n, :rows], firsts[n, :count]) for n, count in enumerate(counts.tolist())]
+        size = len(buckets) * rows // (done + 1)
 
 
 @bare_inlined
-def span_of(cells: Spans, column: int, row: int) -> tuple[Any, Any]:
-    """Signed, because Numba makes a float of the sum of a signed and an unsigned word."""
-    return np.int64(cells[column, row, 0]), np.int64(cells[column, row, 1])
+def span_of(start: Any, length: Any) -> Any:
+    return length << 32 | start
+
+
+@bare_inlined
+def bounds(span: Any) -> tuple[Any, Any]:
+    """The start and the length of a span, or of each in an array."""
+    return span & _LOW_32, span >> 32
 
 
 @bare_inlined
 def head(text: Pointer, at: int, length: int) -> int:
     """The first `length` bytes from `at` on, at most eight of them, as a word."""
-    return int(word_at(text, at) & _FIRST_BYTES[min(length, 8)])
+    return int(word_at(text, at) & pointer(_FIRST_BYTES)[min(length, 8)])
 
 
 @bare_inlined
@@ -135,34 +142,47 @@ def same(text: Pointer, at: int, other: Pointer, start: int, length: int) -> boo
 
 
 @bare_kernel
-def _copy(target: Bytes, source: Bytes, starts: Integers, sizes: Integers) -> None:
+def _copy(target: Bytes, source: Bytes, starts: Integers, sizes: Integers, gap: int) -> None:
     filled = 0
     for row in range(len(starts)):
-        copy_bytes(pointer(target), filled, pointer(source), starts[row], sizes[row] - 1)
-        filled += sizes[row]
-        target[filled - 1] = 0
+        target[filled : filled + gap] = 0
+        copy_bytes(pointer(target), filled + gap, pointer(source), starts[row], sizes[row])
+        filled += gap + sizes[row]
 
 
 @bare_kernel
-def _fill_keys(
-    keys: Integers, inexact: Mask, buffer: Bytes, cells: Spans, columns: Integers, seed: int
-) -> None:
-    """Fill in the cells' digests, and note the columns in which two might share one."""
-    for row in range(cells.shape[1]):
-        for each in range(len(columns)):
-            start, length = span_of(cells, columns[each], row)
-            keys[each, row] = digest(pointer(buffer), start, length, seed)
-            inexact[each] |= length > _EXACT
+def _factorize(
+    buffer: Bytes,
+    cells: Spans,
+    columns: Integers,
+    codes: Codes,
+    firsts: Spans,
+    counts: Integers,
+    buckets: Codes,
+    seed: int,
+) -> int:
+    """Returns how many rows it had coded when they ended, or when half the buckets were taken.
 
-
-@bare_kernel
-def _all_same(buffer: Bytes, cells: Spans, columns: Integers, twins: Integers) -> bool:
-    """Whether each cell has the bytes of the one in the row that `twins` names."""
-    text = pointer(buffer)
-    for row in range(cells.shape[1]):
+    All columns share the hash table. A bucket holds 1 + a position in the flattened `firsts`.
+    """
+    text, room, last, free = pointer(buffer), codes.shape[1], len(buckets) - 1, len(buckets) // 2
+    for row in range(len(cells)):
+        if free < len(columns):
+            return row
         for each in range(len(columns)):
-            start, length = span_of(cells, columns[each], row)
-            twin, twin_length = span_of(cells, columns[each], twins[each, row])
-            if length != twin_length or not same(text, start, text, twin, length):
-                return False
-    return True
+            span, own = pointer(cells[row])[columns[each]], each * room
+            at, length = bounds(span)
+            bucket = digest(text, at, length, seed + (each << 32)) >> 32 & last
+            while pointer(buckets)[bucket]:
+                first = pointer(buckets)[bucket] - 1
+                start, known_length = bounds(pointer(firsts)[first])
+                fits = (own <= first) & (first < own + room) & (length == known_length)
+                if fits and same(text, at, text, start, length):
+                    break
+                bucket = bucket + 1 & last
+            else:
+                first, free = own + counts[each], free - 1
+                pointer(firsts)[first], buckets[bucket] = span, first + 1
+                counts[each] += 1
+            codes[each, row] = first - own
+    return len(cells)

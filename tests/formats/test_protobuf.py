@@ -1,6 +1,7 @@
 """Protobuf, with its schema as a `.proto` file or as Confluent's serialiser registers it."""
 
 import random
+from contextlib import suppress
 
 import pytest
 from confluent_kafka.schema_registry import SchemaRegistryClient
@@ -10,8 +11,10 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 
-from stream_reduct.formats.base import Schema
-from stream_reduct.formats.messages import Messages
+from stream_reduct.encoding.columns import objects_of
+from stream_reduct.formats.base import Fields, Schema
+from stream_reduct.formats.messages import ByteStrings, Messages
+from stream_reduct.formats.protobuf import ProtobufFormat
 from stream_reduct.formats.protobuf_schema import file_descriptor
 from stream_reduct.formats.sample import sample_table
 from tests.formats.support import decoder, outcomes_of
@@ -123,3 +126,90 @@ def test_damaged_messages_agree_with_the_library_s_own_reading(registry, write):
         except DecodeError:
             expected.append("bad-schema")
     assert outcomes_of(*decoder(columns, registry=registry.url).decode(messages)) == expected
+
+
+SCALARS = {
+    **dict.fromkeys(["int32", "sint32", "sfixed32"], (0, 1, -1, -(2**31), 2**31 - 1)),
+    **dict.fromkeys(["int64", "sint64", "sfixed64"], (0, 300, -1, -(2**63), 2**63 - 1)),
+    **dict.fromkeys(["uint32", "fixed32"], (0, 2**32 - 1)),
+    **dict.fromkeys(["uint64", "fixed64"], (0, 2**64 - 1)),
+    **dict.fromkeys(["float", "double"], (0, -2.5, 1e30)),
+    **{"bool": (False, True), "string": ("", "é\0", "x" * 200), "bytes": (b"", b"\xff")},
+    "Tier": (0, 7),
+}
+
+
+def tree_schema(syntax):
+    label = "optional" if syntax == "proto2" else ""
+    scalars = "".join(
+        f"{label} {kind} a_{kind} = {900 - 50 * n};" for n, kind in enumerate(SCALARS)
+    )
+    group = "optional group Group = 8 { optional Tree tree = 1; }" if label else ""
+    return f"""
+        syntax = "{syntax}";
+        enum Tier {{ BASIC = 0; GOLD = 7; }}
+        message Tree {{
+          {scalars} {group}
+          oneof either {{ int32 number = 1; Tree left = 2; }}
+          {label} Tree right = 3;
+          map<string, Tree> named = 4;
+          map<sint32, double> weights = 5;
+          repeated int32 items = 6;
+        }}"""
+
+
+def fill(tree, draw, depth=2):
+    for kind in draw.sample(list(SCALARS), 4):
+        setattr(tree, f"a_{kind}", draw.choice(SCALARS[kind]))
+    tree.number = draw.randrange(2)
+    tree.weights[draw.randrange(-1, 2)] = draw.randrange(2)
+    tree.items.append(1)
+    branches = [lambda: tree.left, lambda: tree.right, lambda: tree.named[draw.choice("kl")]]
+    branches += [lambda: tree.group.tree] * hasattr(tree, "group")
+    for branch in draw.sample(branches, draw.randrange(depth + 1)):
+        fill(branch(), draw, depth - 1)
+    return tree
+
+
+def value_at(tree, path):
+    """As the library's own accessors give it."""
+    value, field = tree, None
+    for name in path.split("."):
+        if value is None:
+            return None
+        if hasattr(value, "keys"):
+            value = next((value[key] for key in value if str(key) == name), None)
+            continue
+        field = value.DESCRIPTOR.fields_by_name.get(name)
+        is_set = field and (not field.has_presence or value.HasField(name))
+        value = getattr(value, name) if is_set else None
+    if field and field.enum_type:
+        return {0: "BASIC", 7: "GOLD"}.get(value, value)
+    return {} if hasattr(value, "DESCRIPTOR") else value
+
+
+@pytest.mark.parametrize("syntax", ["proto2", "proto3"])
+def test_merged_and_damaged_messages_give_what_the_library_s_accessors_give(syntax):
+    schema, draw = Schema(1, "PROTOBUF", tree_schema(syntax)), random.Random(1)
+    tree_class = GetMessageClass(file_descriptor(schema).message_types_by_name["Tree"])
+    leaves = [*(f"a_{kind}" for kind in SCALARS), "number", "left", "weights.-1", "weights.0"]
+    parents = ["", "left.", "right.left.", "named.k.", "group.tree."]
+    paths = tuple(parent + leaf for parent in parents for leaf in leaves)
+    bodies, expected = [], {}
+    for position in range(600):
+        parts = [fill(tree_class(), draw).SerializeToString() for _ in range(draw.randrange(3))]
+        body = bytearray(b"".join(parts))
+        if body and position % 2:
+            body[draw.randrange(len(body))] = draw.randrange(256)
+        bodies.append(b"\0" + body)
+        with suppress(DecodeError):
+            expected[position] = tree_class.FromString(bytes(body))
+
+    rejections = []
+    [records] = ProtobufFormat(schema, Fields(paths)).read(ByteStrings.of(bodies), rejections)
+    assert records.messages.tolist() == list(expected)
+    assert 50 < len(rejections) == len(bodies) - len(expected)
+    for path in paths:
+        found = [each if each == each else None for each in objects_of(records.column(path))]
+        wanted = (value_at(tree, path) for tree in expected.values())
+        assert found == [each if each == each else None for each in wanted], path

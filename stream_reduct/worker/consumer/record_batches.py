@@ -5,7 +5,7 @@ The layout is that of "Message Format" in Kafka's documentation.
 
 import struct
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import google_crc32c
 import numpy as np
@@ -13,8 +13,10 @@ from aiokafka import codec
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 from aiokafka.record.memory_records import MemoryRecords
 
-from stream_reduct.core.kernel import inlined, kernel
+from stream_reduct.core.kernel import bare_kernel
+from stream_reduct.formats.intrinsics import pointer
 from stream_reduct.formats.messages import Bytes, Integers
+from stream_reduct.formats.varints import varint
 
 _PREFIX = struct.Struct(">qi4xb")  # The base offset, the length, and the version ("magic").
 _HEADER = struct.Struct(">q9xIhiqqq6xi")
@@ -138,23 +140,23 @@ def _in_present_format(legacy: memoryview) -> memoryview:
     return memoryview(struct.pack(">q", records[0].offset) + builder.build()[8:])
 
 
-@kernel
+@bare_kernel
 def _index(buffer: Bytes, at: int, headers: Integers, index: Integers) -> bool:
-    record = 0
+    text, record = pointer(buffer), 0
     for batch in range(len(headers)):
         length, size, base_offset, base_timestamp, has_own_timestamps = headers[batch]
         batch_end = at + length
         for _ in range(size):
-            record_length, at = _varint(buffer, at, batch_end)
+            record_length, at = varint(text, at, batch_end)
             if not 0 < record_length <= batch_end - at:
                 return False
             end = at + record_length
-            delay, at = _varint(buffer, at + 1, end)
-            distance, at = _varint(buffer, at, end)
+            delay, at = varint(text, at + 1, end)
+            distance, at = varint(text, at, end)
             index[OFFSET, record] = base_offset + distance
             index[TIMESTAMP, record] = base_timestamp + delay * has_own_timestamps
             for field in KEY_START, VALUE_START:
-                length, at = _varint(buffer, at, end)
+                length, at = varint(text, at, end)
                 if not -1 <= length < end - at:  # The count of headers follows.
                     return False
                 index[field, record], index[field + 1, record] = at, length
@@ -162,16 +164,3 @@ def _index(buffer: Bytes, at: int, headers: Integers, index: Integers) -> bool:
             at, record = end, record + 1
         at = batch_end
     return True
-
-
-@inlined
-def _varint(buffer: Bytes, at: int, end: int) -> tuple[int, int]:
-    """A zigzag varint and the position after it, which lies past `end` if it is cut short."""
-    value = shift = 0
-    while at < end and shift < 64:
-        byte: Any = np.int64(buffer[at])
-        value |= (byte & 0x7F) << shift
-        at, shift = at + 1, shift + 7
-        if byte < 0x80:
-            return (value >> 1) ^ -(value & 1), at
-    return 0, end + 1

@@ -14,12 +14,11 @@ from stream_reduct.formats.base import MAX_NESTING, WHOLE, Fields, Kind, Records
 from stream_reduct.formats.intrinsics import VECTOR
 from stream_reduct.formats.json_keys import ROOT, Route, key_tree
 from stream_reduct.formats.json_numbers import read_numbers
-from stream_reduct.formats.json_scan import Scan
+from stream_reduct.formats.json_scan import MEMBER_FIELDS, UNREAD_KEYS, Scan
 from stream_reduct.formats.json_tokens import OPEN_OBJECT, as_array
 from stream_reduct.formats.messages import NULL, Bytes, ByteStrings
-from stream_reduct.formats.spans import Spans, factorize_cells, room_for
+from stream_reduct.formats.spans import Spans, bounds, factorize_cells, room_for
 
-_MEMBERS_KEPT = 256
 _DECODER = msgspec.json.Decoder(list[Any])
 
 
@@ -46,27 +45,27 @@ class JsonScanner:
         self._row_parents = parents - {ROOT}
 
     def scan(self, texts: ByteStrings) -> Scan:
-        """Find the values in messages that `terminated` has copied."""
-        rows = len(texts)
+        """Find the values in messages that `terminated` gave."""
+        rows, nodes = len(texts), len(self._tree.parents)
         while True:
             room = room_for(rows)
             out = Scan(
-                cells=np.zeros((len(self._nodes) + 1, room, 2), np.uint32),
+                cells=np.empty((room, nodes), np.int64),
                 records=np.empty((room, 4), np.int64),
-                shapes=np.zeros(room, np.int64),
+                shapes=np.empty(room, np.int64),
                 counts=np.empty(len(texts), np.int64),
                 stack=np.empty((MAX_NESTING, 3), np.int64),
-                members=np.zeros((_MEMBERS_KEPT, 5), np.int64),
-                found=np.zeros(len(self._nodes) + 1, np.bool_),
+                members=np.zeros((2 * (nodes + UNREAD_KEYS), len(MEMBER_FIELDS)), np.int64),
+                found=np.zeros(nodes, np.bool_),
                 key=np.empty(texts.lengths.max(initial=0) + VECTOR, np.uint8),
             )
             rows = json_scan.scan(texts.buffer, texts.starts, texts.lengths, self._tree, out)
             if rows < room:
                 break
-        cells = out.cells[:, :rows]
+        cells = out.cells[:rows]
         for node, column in self._overrides:
             if out.found[node]:
-                np.copyto(cells[column], cells[node], where=cells[node, :, 1:] > 0)
+                np.copyto(cells[:, column], cells[:, node], where=cells[:, node] != 0)
         return out._replace(cells=cells, records=out.records[:rows], shapes=out.shapes[:rows])
 
     def records(self, buffer: Bytes, scan: Scan) -> Records:
@@ -93,11 +92,11 @@ class JsonScanner:
     def _foreign(self, buffer: Bytes, cells: Spans, rows: Any) -> Any:
         """Those objects with none of the row's fields. `{"a": null}` has `a.b`, as missing."""
         for column in self._row_columns:
-            rows = rows[cells[column, :, 1][rows] == 0]
+            rows = rows[cells[:, column][rows] == 0]
             if not len(rows):
                 return rows
         for node in self._row_parents:
-            starts, lengths = cells[node, rows].T
+            starts, lengths = bounds(cells[rows, node])
             rows = rows[(lengths == 0) | (buffer[starts] == OPEN_OBJECT)]
         return rows
 
@@ -114,12 +113,12 @@ def _routes(path: str) -> Iterator[Route]:
 
 def _numbers(buffer: Bytes, cells: Spans, columns: dict[str, int]) -> Iterator[tuple[str, Column]]:
     """As floats, those of the columns that hold nothing but numbers."""
-    rows = cells.shape[1]
+    rows = len(cells)
     table = np.empty((len(columns), room_for(rows)))
     read_numbers(table, buffer, cells, np.array(list(columns.values()), np.int64))
     for (path, column), numbers in zip(columns.items(), table[:, :rows], strict=True):
         if len(rest := np.isinf(numbers).nonzero()[0]):
-            values = _values(buffer, cells[column, rest], {})
+            values = _values(buffer, cells[rest, column], {})
             if not all(map(_fits_a_float, values)):
                 continue
             numbers[rest] = values
