@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +12,16 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from stream_reduct.core import packing
+from stream_reduct.core.kernel import Codes, bare_kernel
 from stream_reduct.core.numerals import numbers_in
 
 NO_TIME = -(2**62)
 """The time of a row that has none."""
 
 _ARRAYS = ("cells", "numbers", "unchanged", "actions", "times", "segments", "origins")
+
+_Coded = tuple[Codes, list[list[str]]]
+"""Codes by column and row, and each column's texts."""
 
 
 class Action(IntEnum):
@@ -86,10 +90,13 @@ class Block(Struct, frozen=True):
             for name in _ARRAYS
             if (array := getattr(self, name)) is not None
         }
-        ids = self.ids and (
-            self.ids[rows] if isinstance(rows, slice) else [self.ids[row] for row in rows.tolist()]
-        )
+        ids = self.ids and (self.ids[rows] if isinstance(rows, slice) else _some(self.ids, rows))
         return replace(self, **arrays, ids=ids, rejected=0, rejected_for={}, filtered=0)
+
+    def copy(self) -> Self:
+        """The same rows in arrays of their own, which keep no larger block in memory."""
+        arrays = ((name, getattr(self, name)) for name in _ARRAYS)
+        return replace(self, **{name: each.copy() for name, each in arrays if each is not None})
 
     def with_counts_of(self, other: Self) -> Self:
         """These rows, with the other block's counts of what was left out."""
@@ -130,44 +137,52 @@ class Block(Struct, frozen=True):
         )  # fmt: skip
 
     @classmethod
-    def join(cls, blocks: Sequence[Self]) -> Self:
-        """One block of the rows of several, in their order, with the attributes of them all."""
-        if len(blocks) == 1:
+    def join(cls, blocks: Sequence[Self], order: NDArray[np.intp] | None = None) -> Self:
+        """One block of the rows of several, with the attributes of them all.
+
+        The rows follow one another, or else come in `order`, which must name each once.
+        """
+        if len(blocks) == 1 and order is None:
             return blocks[0]
         numeric = _union(block.numeric for block in blocks)
         categorical = _union(block.categorical for block in blocks)
         categorical = tuple(name for name in categorical if name not in numeric)
         blocks = [block.with_columns(categorical, numeric) for block in blocks]
-        last = blocks[-1]
+        last, ends = blocks[-1], list(accumulate(map(len, blocks)))
+        places = np.arange(ends[-1], dtype=np.uint32)
+        if order is not None:
+            places[order] = places.copy()
+        own_places = np.split(places, ends[:-1])
 
         def joined(name: str, absent: Callable[[Self], NDArray[Any]]) -> Any:
             arrays = [getattr(block, name) for block in blocks]
             if all(array is None for array in arrays):
                 return None
             pairs = zip(arrays, blocks, strict=True)
-            return np.concatenate([absent(b) if a is None else a for a, b in pairs], axis=-1)
+            whole = np.concatenate([absent(b) if a is None else a for a, b in pairs], axis=-1)
+            return whole if order is None else whole.take(order, axis=-1)
 
-        ends = np.cumsum(list(map(len, blocks))).tolist()
-        cells = np.concatenate([block.cells for block in blocks], axis=1)
-        categories = last.categories
-        if any(block.categories is not categories for block in blocks):
-            by_column = zip(*(block.categories for block in blocks), strict=True)
-            categories = [_merged(*each, ends) for each in zip(cells, by_column, strict=True)]
-        segments = joined("segments", lambda block: np.zeros(len(block), np.uint32))
-        names = [block.segment_names for block in blocks]
+        numbers = np.empty((len(numeric), len(places)))
+        for block, own in zip(blocks, own_places, strict=True):
+            _place(numbers, own, block.numbers)
+        cells, categories = _joined_codes([(b.cells, b.categories) for b in blocks], own_places)
+        segments, names = None, [[]]
+        if any(block.segments is not None for block in blocks):
+            [segments], names = _joined_codes(list(map(_segment_codes, blocks)), own_places)
+        ids = None if last.ids is None else list(chain(*(block.ids or () for block in blocks)))
         columns = len(cells) + len(numeric)
         return replace(
             last,
             cells=cells,
             categories=categories,
-            numbers=np.concatenate([block.numbers for block in blocks], axis=1),
-            ids=None if last.ids is None else list(chain(*(block.ids or () for block in blocks))),
+            numbers=numbers,
+            ids=ids if ids is None or order is None else _some(ids, order),
             actions=joined("actions", lambda block: np.zeros(len(block), np.uint8)),
             unchanged=joined("unchanged", lambda block: np.zeros((columns, len(block)), np.bool_)),
             times=joined("times", lambda block: np.full(len(block), NO_TIME)),
             origins=joined("origins", lambda block: np.zeros(len(block), np.int32)),
             segments=segments,
-            segment_names=[] if segments is None else _merged(segments, names, ends),
+            segment_names=names[0],
             rejected=sum(block.rejected for block in blocks),
             rejected_for=dict(sum((Counter(block.rejected_for) for block in blocks), Counter())),
             filtered=sum(block.filtered for block in blocks),
@@ -188,15 +203,55 @@ def _union(lists: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(chain.from_iterable(lists)))
 
 
-def _merged(codes: NDArray[np.uint32], lists: Sequence[list[str]], ends: list[int]) -> list[str]:
-    """One list for stretches of codes that each had their own. Recodes them in place."""
+def _some(ids: list[str], rows: NDArray[np.intp]) -> list[str]:
+    return [ids[row] for row in rows.tolist()]
+
+
+def _segment_codes(block: Block) -> _Coded:
+    if block.segments is None or not block.segment_names:
+        return np.zeros((1, len(block)), np.uint32), [[""]]
+    return block.segments[None], [block.segment_names]
+
+
+def _joined_codes(parts: Sequence[_Coded], places: Sequence[Codes]) -> _Coded:
+    """Each part's rows at their places, as codes for one list of texts a column."""
+    codes = np.empty((len(parts[0][1]), sum(map(len, places))), np.uint32)
+    if all(texts == parts[0][1] for _, texts in parts):
+        for (own, _), own_places in zip(parts, places, strict=True):
+            _place(codes, own_places, own)
+        return codes, parts[0][1]
+    lists = {id(texts): texts for _, texts in parts}  # Parts of one block share their lists.
+    merged, recodings = zip(*map(_merged, zip(*lists.values(), strict=True)), strict=True)
+    recoding_of = {
+        key: (np.fromiter(chain(*each), np.uint32), np.array([0, *accumulate(map(len, each))]))
+        for key, each in zip(lists, zip(*recodings, strict=True), strict=True)
+    }
+    for (own, texts), own_places in zip(parts, places, strict=True):
+        _place_recoded(codes, own_places, own, *recoding_of[id(texts)])
+    return codes, list(merged)
+
+
+def _merged(lists: Sequence[list[str]]) -> tuple[list[str], Sequence[Sequence[int]]]:
+    """One list of the texts of several, and for each of those the texts' new positions."""
     if all(texts == lists[0] for texts in lists):
-        return lists[0]
+        return lists[0], [range(len(lists[0]))] * len(lists)
     merged: dict[str, int] = {}
-    recodings: dict[int, NDArray[np.uint32]] = {}  # Parts of one block share their list.
-    for texts, start, stop in zip(lists, [0, *ends], ends, strict=False):
-        if id(texts) not in recodings:
-            new_codes = [merged.setdefault(text, len(merged)) for text in texts]
-            recodings[id(texts)] = np.array(new_codes, np.uint32)
-        codes[start:stop] = recodings[id(texts)].take(codes[start:stop])
-    return list(merged)
+    codes = [[merged.setdefault(text, len(merged)) for text in texts] for texts in lists]
+    return list(merged), codes
+
+
+@bare_kernel
+def _place(target: NDArray[Any], places: Codes, source: NDArray[Any]) -> None:
+    for column in range(len(source)):
+        for row in range(len(places)):
+            target[column, places[row]] = source[column, row]
+
+
+@bare_kernel
+def _place_recoded(
+    target: Codes, places: Codes, source: Codes, recodings: Codes, starts: NDArray[np.int64]
+) -> None:
+    for column in range(len(source)):
+        recoding = recodings[starts[column] : starts[column + 1]]
+        for row in range(len(places)):
+            target[column, places[row]] = recoding[source[column, row]]

@@ -10,6 +10,7 @@ from stream_reduct.formats.intrinsics import (
     in_range,
     multiply_add,
     pointer,
+    prefetch,
     trailing_zeros,
     word_at,
 )
@@ -19,6 +20,7 @@ from stream_reduct.formats.spans import Spans, bounds, head
 
 _POWERS = np.array([float(10**power) for power in range(23)])  # All that a float holds exactly.
 _MAX_DIGITS = 18  # So many fit in 63 bits.
+_ROWS_AHEAD = 16
 _TENS = 10 ** np.arange(_MAX_DIGITS + 1)
 
 
@@ -30,7 +32,9 @@ def read_numbers(numbers: Numbers, buffer: Bytes, cells: Spans, columns: Integer
     """
     text = pointer(buffer)
     for row in range(len(cells)):
+        ahead = pointer(cells[min(row + _ROWS_AHEAD, len(cells) - 1)])
         for each in range(len(columns)):
+            prefetch(text, bounds(ahead[columns[each]])[0])
             at, length = bounds(pointer(cells[row])[columns[each]])
             negative = text[at] == MINUS
             if (length > 0) & (ZERO <= text[at + negative] <= NINE):

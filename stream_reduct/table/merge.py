@@ -50,14 +50,17 @@ class Merge:
         released: list[Merged] = []
         if block is not None and (block.origins is None or not len(block)):
             released.append(Merged(block, np.full(len(block), NEVER)))
-        elif block is not None:
-            self._enqueue(topic, block)
+            block = None
+        extended = [] if block is None else self._enqueue(topic, block)
         released += self._release(backlog)
+        for queue in extended:
+            if queue.blocks:  # A few waiting rows must not keep a whole fetch in memory.
+                queue.blocks[-1] = queue.blocks[-1].copy()
         if len(released) < 2:
             return released[0] if released else None
         keys = np.concatenate([part.keys for part in released])
-        order, joined = keys.argsort(kind="stable"), Block.join([part.block for part in released])
-        return Merged(joined.take(order).with_counts_of(joined), keys[order])
+        order = keys.argsort(kind="stable")
+        return Merged(Block.join([part.block for part in released], order), keys[order])
 
     def ahead(self) -> list[Partition]:
         """The partitions that should not be read for now. The merge waits for none of them."""
@@ -77,15 +80,18 @@ class Merge:
                 queue.append(Block.from_bytes(block))
             queue.keys = keys
 
-    def _enqueue(self, topic: str, block: Block) -> None:
+    def _enqueue(self, topic: str, block: Block) -> list["_Queue"]:
+        """Gives the queues that got rows."""
         assert block.origins is not None
-        order = block.origins.argsort(kind="stable")
+        order, extended = block.origins.argsort(kind="stable"), []
         changes = np.flatnonzero(np.diff(block.origins[order])) + 1
         for start, end in pairwise([0, *changes.tolist(), len(block)]):
-            # A copy, so that a few waiting rows do not keep a whole fetch in memory.
-            own = block.take(order[start:end]) if len(changes) else block
-            queue = self._queues.setdefault((topic, int(block.origins[order[start]])), _Queue())
-            queue.append(own.with_counts_of(part_of(block, start, end)))
+            first, last = order[start], order[end - 1]
+            together = last - first == end - 1 - start
+            own = block.take(slice(first, last + 1) if together else order[start:end])
+            extended.append(self._queues.setdefault((topic, int(block.origins[first])), _Queue()))
+            extended[-1].append(own.with_counts_of(part_of(block, start, end)))
+        return extended
 
     def _release(self, backlog: Collection[Partition]) -> list[Merged]:
         limit = None

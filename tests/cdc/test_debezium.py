@@ -14,7 +14,8 @@ from redis import Redis
 from scripts.servers import wait_until
 from scripts.servers.cdc import DebeziumServer, PostgresServer
 from stream_reduct.config.file import load_config
-from stream_reduct.config.servers import KafkaConfig, RedisConfig
+from stream_reduct.config.kafka import KafkaConfig
+from stream_reduct.config.redis import RedisConfig
 from stream_reduct.errors import InputError
 from stream_reduct.formats.decoder import MessageDecoder
 from stream_reduct.formats.messages import Messages

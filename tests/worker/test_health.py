@@ -4,7 +4,7 @@ import weakref
 import pytest
 from redis.exceptions import ConnectionError, OutOfMemoryError, ResponseError
 
-from stream_reduct.config.servers import RedisConfig
+from stream_reduct.config.redis import RedisConfig
 from stream_reduct.web.health import Health
 from stream_reduct.worker.health import LoopHealth
 from tests.table.support import feed, pipeline_of

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 from scripts.servers import wait_until
-from stream_reduct.config.servers import RedisConfig
+from stream_reduct.config.redis import RedisConfig
 from stream_reduct.web.health import Health
 from stream_reduct.worker.health import LoopHealth
 from stream_reduct.worker.owner.pool import THREADS, OwnerPool

@@ -17,8 +17,10 @@ from aiokafka.protocol.fetch import FetchRequest
 
 from stream_reduct.config.file import Config
 from stream_reduct.errors import InputError
+from stream_reduct.formats.intrinsics import VECTOR
 from stream_reduct.kafka.settings import aiokafka_settings
 from stream_reduct.store.state import Offsets, Partition
+from stream_reduct.worker.consumer.connections import adapt_connections
 from stream_reduct.worker.consumer.fetches import Fetch, Run
 from stream_reduct.worker.consumer.record_batches import (
     Batch,
@@ -34,7 +36,6 @@ _FETCH_MESSAGES = 8000  # Enough to spread a fetch's fixed cost.
 _POLL_SECONDS = 0.2
 _SHORT_POLL_SECONDS = 0.02
 _RETRY_SECONDS = 0.1
-_CONNECT_SECONDS = 3
 _SILENCE_SECONDS = 10
 _FAULT_SECONDS = 30  # A partition that is out for less may only be getting a new leader.
 _READ_COMMITTED = 1
@@ -59,26 +60,8 @@ def new_consumer(config: Config, group: str | None) -> AIOKafkaConsumer:
         consumer = AIOKafkaConsumer(**defaults | aiokafka_settings(config.kafka) | fixed)
     except (TypeError, ValueError) as error:
         raise InputError(f"kafka.aiokafka: {error}") from error
-    _limit_connecting(consumer._client)
+    adapt_connections(consumer._client)
     return consumer
-
-
-def _limit_connecting(client: Any) -> None:
-    """aiokafka opens one connection at a time, and allows each a whole request timeout.
-
-    Attempts on a broker that hangs would queue up, and keep all the others out of reach.
-    """
-    connect = client._get_conn
-
-    async def connect_in_time(node: int, **options: Any) -> Any:
-        try:
-            async with asyncio.timeout(_CONNECT_SECONDS):
-                return await connect(node, **options)
-        except TimeoutError:
-            client.force_metadata_update()
-            return None  # As after any failed attempt.
-
-    client._get_conn = connect_in_time
 
 
 class _Answer(NamedTuple):
@@ -221,7 +204,8 @@ class Fetcher:
         for partition, answer in answers.items():
             with self._isolated(partition):
                 read[partition] = answer.reader.read(share)
-        contents = b"".join(batch.records for batches in read.values() for batch in batches)
+        records = (batch.records for batches in read.values() for batch in batches)
+        contents = b"".join([*records, bytes(VECTOR)])  # Kernels read past a message's end.
         fetch, at = Fetch(np.frombuffer(contents, np.uint8)), 0
         for partition, batches in read.items():
             reader, partition_end, _ = answers[partition]
