@@ -166,7 +166,7 @@ class Block(Struct, frozen=True):
         for block, own in zip(blocks, own_places, strict=True):
             _place(numbers, own, block.numbers)
         cells, categories = _joined_codes([(b.cells, b.categories) for b in blocks], own_places)
-        segments, names = None, [[]]
+        segments, names = None, [last.segment_names]
         if any(block.segments is not None for block in blocks):
             [segments], names = _joined_codes(list(map(_segment_codes, blocks)), own_places)
         ids = None if last.ids is None else list(chain(*(block.ids or () for block in blocks)))
