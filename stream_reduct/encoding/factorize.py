@@ -30,6 +30,7 @@ SMALL = 256
 # To a dict, True is 1 and a whole number is the float nearest to it. As categories they differ.
 _COMPARABLE = [{str, type(None), number} for number in (int, float, bool)]
 _SLAB_CELLS = 1 << 16
+_FEW_TEXTS = 1000  # A dict codes so many in the time that Polars' calls take.
 _SEED = secrets.randbits(63)  # So that nobody can choose texts whose hashes collide.
 
 
@@ -81,7 +82,7 @@ def factorize(column: Column) -> CodedColumn[Any]:
     if (numbers := plain_numbers(column)) is not None:
         codes, firsts = factorize_keys(numbers.astype(f"{numbers.dtype.kind}8").view(np.uint64))
         return CodedColumn(codes, list(objects_of(numbers[firsts])))
-    if isinstance(column, pl.Series) and not (column.dtype.is_nested() or column.dtype.is_object()):
+    if isinstance(column, pl.Series) and _is_worth_hashing(column):
         # Quicker than a cast to Categorical. The hash finds the repeats, and equality decides.
         codes, firsts = factorize_keys(column.hash(_SEED).to_numpy(writable=True))
         if (distinct := column[firsts])[codes].equals(column):
@@ -117,6 +118,12 @@ def factorize_keys(keys: Words) -> tuple[Codes, Codes]:
             table[bucket], codes[row], firsts[found] = row + 1, found, row
             found += 1
     return codes, firsts[:found]
+
+
+def _is_worth_hashing(column: pl.Series) -> bool:
+    if column.dtype == pl.String:
+        return len(column) > _FEW_TEXTS
+    return not (column.dtype.is_nested() or column.dtype.is_object())
 
 
 def _by_address(objects: NDArray[Any]) -> CodedColumn[Any]:

@@ -101,7 +101,9 @@ def text(value: object) -> str:
     if isinstance(value, float | np.floating | Decimal):
         return _text_of_fraction(value)
     if isinstance(value, Mapping | Set | list | tuple | np.ndarray):
-        raise Unusable(Reason.NOT_A_VALUE, f"{brief(value)} is not a single value")
+        # Of a message's arrays and objects the formats keep no contents.
+        shown = brief(value) if isinstance(value, np.ndarray) or value else "an array or an object"
+        raise Unusable(Reason.NOT_A_VALUE, f"{shown} is not a single value")
     if isinstance(value, bytes):
         return text(value.decode(errors="backslashreplace"))
     if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values

@@ -63,7 +63,7 @@ class JsonFormat:
         if not wrapped.all():
             scanner = self._scanner(_Layout())
             scan = _scan(scanner, texts, np.flatnonzero(~wrapped), rejections)
-            if len(scan.records):
+            if len(scan.cells):
                 yield scanner.records(texts.buffer, scan)
 
     def _unwrapped(
@@ -71,7 +71,7 @@ class JsonFormat:
     ) -> Iterator[Records]:
         """The records of messages that begin as a wrapper does, schema by schema."""
         outer = _scan(self._wrapper, texts, messages, rejections)
-        messages, parts, _, _ = outer.records.T
+        messages, parts = outer.records[:2]
         contents, layouts = self._contents(texts.buffer, outer)
         for code, rows in groups(layouts.codes):
             # Far apart between their schemas, the payloads would take longer to read than to copy.
@@ -87,7 +87,7 @@ class JsonFormat:
     def _contents(self, buffer: Bytes, outer: Scan) -> tuple[ByteStrings, CodedColumn[_Layout]]:
         """Each wrapper's payload and layout. A record that is no wrapper is given whole."""
         schemas, payloads = (outer.cells[:, self._wrapper.columns[key]] for key in _WRAPPER.row)
-        _, _, starts, lengths = outer.records.T.copy()
+        starts, lengths = outer.records[2:4].copy()
         codes, firsts = factorize_keys(schemas.astype(np.uint64))  # A repeat has one span.
         found = list(map(self._layout, strings_at(buffer, schemas[firsts])))
         layouts = list(dict.fromkeys([*filter(None, found), _Layout()]))
@@ -134,7 +134,7 @@ def plain_values(bodies: ByteStrings, rejections: list[Rejection]) -> Iterator[t
     """Each record as Python objects, with its message's index. Wrappers stay on."""
     texts = terminated(bodies)
     scan = _scan(JsonScanner(Fields(())), texts, np.arange(len(texts)), rejections)
-    messages, _, starts, lengths = scan.records.T
+    messages, _, starts, lengths, _ = scan.records
     records = ByteStrings(texts.buffer, starts, lengths)
     for message, text in zip(messages.tolist(), records, strict=True):
         try:
@@ -148,7 +148,7 @@ def _scan(
 ) -> Scan:
     """Scan some of the messages, and reject those that hold no record."""
     scan = scanner.scan(texts.take(messages))
-    scan.records[:, 0] = messages[scan.records[:, 0]]
+    scan.records[0] = messages[scan.records[0]]
     for position in np.flatnonzero(scan.counts <= 0).tolist():
         message = int(messages[position])
         rejections.append(_fault(texts[message] or b"", scan.counts[position]).at(message))

@@ -51,7 +51,7 @@ class JsonScanner:
             room = room_for(rows)
             out = Scan(
                 cells=np.empty((room, nodes), np.int64),
-                records=np.empty((room, 4), np.int64),
+                records=np.empty((5, room), np.int64),
                 shapes=np.empty(room, np.int64),
                 counts=np.empty(len(texts), np.int64),
                 stack=np.empty((MAX_NESTING, 3), np.int64),
@@ -66,11 +66,11 @@ class JsonScanner:
         for node, column in self._overrides:
             if out.found[node]:
                 np.copyto(cells[:, column], cells[:, node], where=cells[:, node] != 0)
-        return out._replace(cells=cells, records=out.records[:rows], shapes=out.shapes[:rows])
+        return out._replace(cells=cells, records=out.records[:, :rows], shapes=out.shapes[:rows])
 
     def records(self, buffer: Bytes, scan: Scan) -> Records:
-        messages, parts, starts, lengths = scan.records.T.copy()
-        objects = buffer[starts] == OPEN_OBJECT
+        messages, parts, starts, lengths, first_bytes = scan.records
+        objects = first_bytes == OPEN_OBJECT
         kinds = np.where(objects, np.uint8(Kind.OBJECT), np.uint8(Kind.NOT_AN_OBJECT))
         kinds[self._foreign(buffer, scan.cells, np.flatnonzero(objects))] = Kind.FOREIGN
         kinds[lengths == NULL] = Kind.TOMBSTONE

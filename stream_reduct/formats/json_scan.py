@@ -38,7 +38,8 @@ class Scan(NamedTuple):
     Attributes:
         cells: Shape (rows, nodes): each value's span, or zero. That of an object with wanted
             fields is only its opening brace.
-        records: For each row: its message, its position in that, its start and its length.
+        records: Shape (5, rows): each record's message, its position in that, its start, its
+            length and its first byte.
         shapes: For each row, the sum of the hashes of its unread keys.
         counts: For each message, its number of records, or `MALFORMED` or `TOO_DEEP`.
         found: For each node, whether any message had its key.
@@ -65,7 +66,7 @@ def scan(buffer: Bytes, starts: Integers, lengths: Integers, tree: KeyTree, out:
     A message holds one or more values, and an array among them stands for its items.
     A null message is one record of length `NULL`.
     """
-    text, rows, spare = pointer(buffer), 0, len(out.records) - 1
+    text, rows, spare = pointer(buffer), 0, len(out.cells) - 1
     for message in range(len(starts)):
         at, end, first = starts[message], starts[message] + max(lengths[message], 0), rows
         at = past_space(text, at + 3 * (head(text, at, 3) == _BYTE_ORDER_MARK))
@@ -82,7 +83,7 @@ def scan(buffer: Bytes, starts: Integers, lengths: Integers, tree: KeyTree, out:
             start, row = at, min(rows, spare)
             _begin_record(out, row, message, rows - first, start)
             at = _scan_record(text, start, tree, out, row, MAX_NESTING - in_array)
-            out.records[row, 3] = at - start
+            out.records[3, row], out.records[4, row] = at - start, text[start]
             rows += 1
             at = past_space(text, at) if at >= 0 else at
             if at >= 0 and in_array:
@@ -95,8 +96,8 @@ def scan(buffer: Bytes, starts: Integers, lengths: Integers, tree: KeyTree, out:
 
 @bare_inlined
 def _begin_record(out: Scan, row: int, message: int, part: int, start: int) -> None:
-    out.records[row, 0], out.records[row, 1] = message, part
-    out.records[row, 2], out.records[row, 3] = start, NULL
+    out.records[0, row], out.records[1, row] = message, part
+    out.records[2, row], out.records[3, row], out.records[4, row] = start, NULL, 0
     out.shapes[row] = 0
     _clear(pointer(out.cells[row]), 0, out.cells.shape[1])
 
