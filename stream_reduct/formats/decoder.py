@@ -77,12 +77,11 @@ class MessageDecoder:
             blocks.append(block)
         block = Block.join(blocks)
         assert block.origins is not None
+        if len(blocks) == 1:
+            return block, records.messages[block.origins]
         kept = places([records for _, records in groups]).take(block.origins, axis=1)
-        if len(blocks) > 1:
-            order = np.lexsort(kept)
-            counts = {"filtered": block.filtered, "rejected_for": block.rejected_for}
-            block, kept = replace(block.take(order), **counts), kept[:, order]
-        return block, kept[-1]
+        order = np.lexsort(kept)
+        return block.take(order).with_counts_of(block), kept[-1, order]
 
 
 def _only(parts: Mapping[int, Collection[int]], records: Records) -> Records:

@@ -9,6 +9,7 @@ wants each partition, so nothing that a rebalance does to positions can matter.
 import asyncio
 import time
 from collections.abc import AsyncIterable, AsyncIterator, Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
@@ -76,13 +77,14 @@ class App(faust.App):
         # Compiling this kernel at the first fetch would hold up the heartbeats.
         index_records(np.frombuffer(b"", np.uint8), 0, [])
         self.reader, self.received, self.ingesting = reader, asyncio.Event(), asyncio.Lock()
+        thread = ThreadPoolExecutor(1, "ingest")  # Each further thread would take fresh memory.
 
         @self.agent(self.topic(*topics, acks=False))
         async def ingest(fetches: AsyncIterable[Fetch]) -> None:
             async for fetch in fetches:
                 async with self.ingesting:
                     self.received.set()
-                    await asyncio.to_thread(reader.take, fetch)
+                    await self.loop.run_in_executor(thread, reader.take, fetch)
                 fetch.clear()  # Faust holds on to a stream's last value.
 
         @self.on_partitions_revoked.connect

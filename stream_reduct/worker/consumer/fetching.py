@@ -32,7 +32,7 @@ from stream_reduct.worker.consumer.record_batches import (
 FETCH_BYTES, MOST_FETCH_BYTES = 8 << 20, 24 << 20
 """About the most that a fetch holds once it is decompressed, with small and with large messages."""
 
-_FETCH_MESSAGES = 8000  # Enough to spread a fetch's fixed cost.
+_FETCH_MESSAGES = 50_000  # Enough to spread a fetch's fixed cost.
 _POLL_SECONDS = 0.2
 _SHORT_POLL_SECONDS = 0.02
 _RETRY_SECONDS = 0.1
