@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stream_reduct.core.kernel import Numbers, kernel
 from stream_reduct.core.robust.constants import STAND_IN_FIT
 from stream_reduct.core.robust.model import Model
-from stream_reduct.core.robust.sample import Bins, Integers, Sample
+from stream_reduct.core.robust.sample import Sample
 
 _ROWS = 2000
 
@@ -22,35 +21,24 @@ def relevance(sample: Sample, worth: dict[int, float]) -> dict[int, float]:
 def stand_ins(sample: Sample, members: Sequence[int]) -> dict[int, list[int]]:
     """For each member, the other attributes that hold nearly the same information, best first."""
     some = slice(None, None, len(sample) // _ROWS + 1)
-    bins, labels, found = np.ascontiguousarray(sample.bins[:, some]), sample.labels[some], {}
+    bins, labels, found = sample.bins[:, some], sample.labels[some], {}
+    starts = sample.sizes.cumsum() - sample.sizes
+    cells = (bins + starts[:, None]).ravel()
+    counts = np.bincount(cells, minlength=sample.sizes.sum())
+    freedom = len(labels) - np.add.reduceat(counts > 0, starts)
     for member in members:
         column = bins[member]
         if sample.ordered[member]:
             profile = column.astype(np.float64)
         else:  # Categories differ as far as their labels do.
             profile = np.bincount(column, labels)[column] / np.bincount(column)[column]
-        fits = _fits(profile - profile.mean(), bins, sample.sizes)
-        fits[list(members)] = 0
+        profile -= profile.mean()
+        # For each attribute, the adjusted R² of the profile on its bins.
+        sums = np.bincount(cells, np.tile(profile, len(bins)), len(counts))
+        squares = np.square(profile).sum()
+        left = squares - np.add.reduceat(sums**2 / np.maximum(counts, 1), starts)
+        fits = 1 - left / np.maximum(freedom, 1) * (len(labels) - 1) / (squares or 1)
+        fits[(freedom <= len(labels) / 4) | (squares == 0)] = fits[list(members)] = 0
         ranked = np.argsort(-fits, kind="stable")
         found[member] = ranked[fits[ranked] >= STAND_IN_FIT].tolist()
     return found
-
-
-@kernel
-def _fits(profile: Numbers, bins: Bins, sizes: Integers) -> Numbers:
-    """For each attribute, the adjusted R² of a centred profile on its bins."""
-    rows, squares, fits = len(profile), 0.0, np.zeros(len(sizes))
-    for value in profile:
-        squares += value * value
-    for attribute, size in enumerate(sizes):
-        sums, counts = np.zeros(size), np.zeros(size)
-        for row in range(rows):
-            sums[bins[attribute, row]] += profile[row]
-            counts[bins[attribute, row]] += 1
-        left, freedom = squares, rows
-        for place in range(size):
-            if counts[place]:
-                left, freedom = left - sums[place] ** 2 / counts[place], freedom - 1
-        if freedom > rows / 4 and squares > 0:
-            fits[attribute] = 1 - left / freedom / (squares / (rows - 1))
-    return fits

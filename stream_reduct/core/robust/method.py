@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from stream_reduct.core.kernel import Counts, Slots
 from stream_reduct.core.method import DEFAULT_OPTIONS, Memo, Method, Newest, Options
 from stream_reduct.core.results import Evidence, Explanation
-from stream_reduct.core.robust.change import Change, last_change
+from stream_reduct.core.robust.change import ChangePoint, last_change
 from stream_reduct.core.robust.constants import (
     DRASTIC,
     DRIFTING,
@@ -146,7 +146,7 @@ class Robust(Method):
         schedule.finish(task, sample.span, seen, changed=changed)
         is_quick = task is Task.CHECK
         if is_quick and (changed or (not schedule.suspicion and revision.is_suspicious())):
-            schedule.suspect(Change(sample.span, severe=False), answered=True)
+            schedule.suspect(ChangePoint(sample.span, severe=False), answered=True)
         if not self.reduct:  # No scan can notice when a first rule appears.
             schedule.hasten(MATURE)
 

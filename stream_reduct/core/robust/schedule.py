@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-from stream_reduct.core.robust.change import Change
+from stream_reduct.core.robust.change import ChangePoint
 from stream_reduct.core.robust.constants import EARLY, FEWEST_SCANNED, LONGEST_PAUSE, MATURE
 
 
@@ -114,7 +114,7 @@ class Schedule(Struct):
             return Task.CHECK, min(2 * EARLY, held)
         return None
 
-    def suspect(self, change: Change, *, answered: bool = False) -> None:
+    def suspect(self, change: ChangePoint, *, answered: bool = False) -> None:
         last, self.suspicion = self.suspicion, Suspicion(*change, answered)
         self.suspicion.rows_since_first = last.rows_since_first if last else change.rows_since
         if last:

@@ -28,29 +28,29 @@ def select(
 ) -> Selection:
     """At most `most` attributes that are worth their price, which those of `present` have paid.
 
-    Without `prune`, the present attributes get the benefit of the doubt.
+    Without `prune`, a present attribute need add only half as much as others to stay.
     """
     if not sample.labels.any():
         return Selection({}, 0, 0)
-    model = Model(sample)
-    prices = _prices(model)
+    empty = Model(sample)
+    prices = _prices(empty)
     prices[list(present)] = 0
-    model.fit(prices)
+    model = empty.fitted(prices)
     while most is not None and len(model.gains) > max(most, FEW_MEMBERS):
-        model = _fitted(sample, list(model.worth())[: (len(model.gains) + most) // 2])
+        model = _fitted(empty, list(model.worth())[: (len(model.gains) + most) // 2])
     is_unchanged = model.gains.keys() == set(present) and len(present) <= (most or math.inf)
     if len(model.gains) <= FEW_MEMBERS and (prune or not is_unchanged):
-        model = _pruned(sample, model, () if prune else present, most)
-    return Selection(model.worth(), model.explained(), model.uncertainty)
+        model = _pruned(empty, model, () if prune else present, most)
+    return Selection(model.worth(), model.explained, model.uncertainty)
 
 
 def explained_by(sample: Sample, attributes: Collection[int]) -> float:
     """The nats that these attributes explain."""
-    return _fitted(sample, attributes).explained() if sample.labels.any() else 0.0
+    return _fitted(Model(sample), attributes).explained if sample.labels.any() else 0.0
 
 
 def _prices(model: Model) -> Numbers:
-    """An attribute that plainly relates to the label alone need only add a little to the others.
+    """Each attribute's price. One that plainly relates to the label alone pays next to nothing.
 
     What is plain is decided by a step-up test, like Benjamini and Hochberg's: among more
     attributes the luckiest is luckier, but the more of them pass, the less likely is luck.
@@ -63,35 +63,29 @@ def _prices(model: Model) -> Numbers:
     return np.maximum(np.where(alone > bars[last], 0, price), LEAST_SHARE * model.scale)
 
 
-def _pruned(sample: Sample, model: Model, trusted: Collection[int], most: int | None) -> Model:
+def _pruned(empty: Model, model: Model, trusted: Collection[int], most: int | None) -> Model:
     """Without the attributes that add little once the others have had their turn, as proxies do."""
     least, plenty = (share * model.scale for share in NEEDED_SHARES)
     needed: dict[int, float] = {}
     for attribute, worth in reversed(model.worth().items()):
         if attribute not in model.gains:
             continue
-        others = [each for each in model.gains if each != attribute]
-        rest = _fitted(sample, others)
-        without = rest.explained()
-        needed[attribute] = model.explained() - without
+        rest = _fitted(empty, [each for each in model.gains if each != attribute])
+        needed[attribute] = model.explained - rest.explained
         # Two fits differ by chance, so a close call is decided within one, by going on with it.
         if needed[attribute] < 3 * plenty:
-            gain = rest.fit(_only(sample, model.gains)).explained() - without
-            bar = np.clip(worth / 3, least, plenty) / (2 if attribute in trusted else 1)
-            if gain <= bar or attribute not in rest.gains:
-                model = _fitted(sample, others)
+            further = _fitted(rest, model.gains)
+            bar = min(max(worth / 3, least), plenty) / (2 if attribute in trusted else 1)
+            if further.explained - rest.explained <= bar or attribute not in further.gains:
+                model = rest
     if most is not None and len(model.gains) > most:
         kept = sorted(model.gains, key=needed.__getitem__)[1:]
-        return _pruned(sample, _fitted(sample, kept), trusted, most)
+        return _pruned(empty, _fitted(empty, kept), trusted, most)
     return model
 
 
-def _fitted(sample: Sample, attributes: Collection[int]) -> Model:
-    return Model(sample).fit(_only(sample, attributes))
-
-
-def _only(sample: Sample, attributes: Collection[int]) -> Numbers:
-    """Prices at which these attributes are free, and all others barred."""
-    prices = np.full(len(sample.sizes), math.inf)
+def _fitted(start: Model, attributes: Collection[int]) -> Model:
+    """The model that goes on from `start` with these attributes free, and all others barred."""
+    prices = np.full(start.width, math.inf)
     prices[list(attributes)] = 0
-    return prices
+    return start.fitted(prices)
