@@ -11,12 +11,11 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Codes, Slots
+from stream_reduct.core.kernel import Codes, Slots, Words
 from stream_reduct.core.method import Method, Options
 from stream_reduct.core.registry import AUTO_EXACT, AUTO_ROBUST
-from stream_reduct.core.storage.classes import Classes
-from stream_reduct.core.storage.partition import NO_LABEL
-from stream_reduct.core.storage.rows import Attribute, Rows
+from stream_reduct.core.storage.partition import NO_LABEL, Partition
+from stream_reduct.core.storage.rows import Rows
 
 ENOUGH_ROWS = 50
 """Fewer labelled rows cannot tell noise from a rule that is merely complex."""
@@ -74,56 +73,67 @@ def choose(options: Options, verdict: Verdict) -> Choice:
 
 def memorisation(rows: Rows, reduct: Sequence[int]) -> str | None:
     """What shows that this reduct explains chance rather than a rule, if anything does."""
-    table, members = _projected(rows, reduct), range(len(reduct))
-    alone, outvoted = _misses(table, members)
+    cells = _cells(rows, reduct)
+    alone, outvoted = _misses(cells)
     # A rare label is judged by itself, since missing all of it would still be few rows.
-    is_rarer = np.arange(len(alone)) != table.label_weights.argmax()
-    for labels, which in ((slice(None), "rows"), (is_rarer, "rows with a rarer label")):
-        total = table.label_weights[labels].sum()
-        if (count := alone[labels].sum()) > max(_MOST_ALONE * total, _FEW_ROWS):
+    is_rarer = cells.labels != np.bincount(cells.labels, cells.weights).argmax()
+    for weights, which in (
+        (cells.weights, "rows"),
+        (cells.weights * is_rarer, "rows with a rarer label"),
+    ):
+        total = int(weights.sum())
+        if (count := weights @ alone) > max(_MOST_ALONE * total, _FEW_ROWS):
             return f"the exact reduct learns {count / total:.0%} of the {total:,} {which} by heart"
-        if (count := outvoted[labels].sum()) > max(_MOST_OUTVOTED * total, _FEW_ROWS):
+        if (count := weights @ outvoted) > max(_MOST_OUTVOTED * total, _FEW_ROWS):
             return (
                 f"equal rows contradict the label of {count / total:.0%} of the {total:,} {which}"
             )
-    for member in reversed(members):
-        without = _misses(table, [other for other in members if other != member])
-        singled_out, corrected = (alone - without[0]).sum(), (without[1] - outvoted).sum()
-        if corrected <= outvoted.sum() / 2 or singled_out > corrected + _FEW_ROWS:
-            name = table.attributes[member].name
+    all_alone, all_outvoted = cells.weights @ alone, cells.weights @ outvoted
+    for member in reversed(reduct):
+        others = rows.layout.mask_of(other for other in reduct if other != member)
+        coarser = _merged(cells.words.copy(), cells.labels.copy(), cells.weights, others)
+        alone, outvoted = _misses(coarser)
+        singled_out = all_alone - coarser.weights @ alone
+        corrected = coarser.weights @ outvoted - all_outvoted
+        if corrected <= all_outvoted / 2 or singled_out > corrected + _FEW_ROWS:
+            name = rows.attributes[member].name
             return f"the exact reduct needs {name} only to set apart rows that look like noise"
     return None
 
 
-def _misses(table: Rows, attributes: Sequence[int]) -> NDArray[np.int64]:
-    """For each label, the rows alone in their class, and those outvoted by another label in it."""
-    classes = Classes(table, attributes)
-    cells = np.flatnonzero(classes.cell_weight)
-    weights, of_class = classes.cell_weight[cells], classes.class_of[cells]
-    order = np.argsort(-weights, kind="stable")
-    is_outvoted = np.ones(len(cells), np.bool_)
-    is_outvoted[order[np.unique(of_class[order], return_index=True)[1]]] = False
-    kinds = (classes.class_weight[of_class] == 1, is_outvoted)
-    labels, count = table.labels[cells], len(table.label_weights)
-    return np.array([np.bincount(labels, weights * kind, count) for kind in kinds], np.int64)
+class _Cells(NamedTuple):
+    """One row for each class and label, with the weight of all the rows like it."""
+
+    words: Words
+    labels: Codes
+    weights: NDArray[np.int64]
+    classes: Slots
 
 
-def _projected(rows: Rows, reduct: Sequence[int]) -> Rows:
-    """The labelled rows on the reduct alone, where far fewer of them are distinct."""
+def _cells(rows: Rows, reduct: Sequence[int]) -> _Cells:
+    """Of the labelled rows. Raw numbers count as equal within a span that one of them is near."""
     slots = rows.live()
     slots = slots[rows.labels[slots] != NO_LABEL]
-    # A table needs a column, so the empty reduct gets a constant one.
-    table = Rows([Attribute(rows.attributes[member].name) for member in reduct] or [Attribute("")])
-    columns = [_codes(rows, slots, member) for member in reduct] or [np.zeros_like(slots, "u4")]
-    table.count(table.intern(np.stack([*columns, rows.labels[slots]])), rows.weights[slots])
-    return table
+    words = rows.words.take(slots, axis=0)
+    for member in reduct:
+        if reach := rows.attributes[member].reach:
+            spans = rows.numbers(slots, [member])[0] // (2 * reach)
+            words[:, rows.layout.word[member]] = np.unique(spans, return_inverse=True)[1]
+    return _merged(words, rows.labels[slots], rows.weights[slots], rows.layout.mask_of(reduct))
 
 
-def _codes(rows: Rows, slots: Slots, attribute: int) -> Codes:
-    """A column's codes. Raw numbers count as equal within a span that one of them is near."""
-    reach = rows.attributes[attribute].reach
-    if reach is None:
-        return rows.codes(slots, [attribute]).ravel()
-    numbers = rows.numbers(slots, [attribute]).ravel()
-    spans = numbers // (2 * reach) if reach else numbers
-    return np.unique(spans, return_inverse=True)[1].astype(np.uint32)
+def _merged(words: Words, labels: Codes, weights: NDArray[np.integer], mask: Words) -> _Cells:
+    """The cells on the attributes of a mask. They overwrite the first words and labels."""
+    partition = Partition(mask)
+    cells, size = partition.classify(words, labels, len(words), merge=True), partition.size
+    totals = np.bincount(cells, weights).astype(np.int64)
+    return _Cells(words[:size], labels[:size], totals, partition.class_of[:size])
+
+
+def _misses(cells: _Cells) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which cells are a row alone in its class, and which have another than its commonest label."""
+    size = len(cells.weights)
+    # Of two equally heavy cells, the first wins.
+    votes, most = cells.weights * size - np.arange(size), np.zeros(size, np.int64)
+    np.maximum.at(most, cells.classes, votes)
+    return np.bincount(cells.classes, cells.weights)[cells.classes] == 1, votes < most[cells.classes]

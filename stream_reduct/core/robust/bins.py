@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_reduct.core.kernel import Indexes, Slots, Words, bare_kernel
+from stream_reduct.core.numerals import numbers_in
 from stream_reduct.core.robust.constants import MOST_LABELS
 from stream_reduct.core.storage.rows import Rows
 
@@ -52,8 +53,11 @@ def ranked_columns(rows: Rows, slots: Slots, categorical: Flags) -> tuple[Bins, 
     """
     bins, sizes, codes, repeated = columns_of(rows, slots, range(len(categorical)))
     starts, attributes = sizes.cumsum() - sizes, np.arange(len(sizes)).repeat(sizes)
-    values, is_known = codes.astype(np.float64), codes != 0
-    for at in categorical.nonzero()[0].tolist():
+    values, is_known = np.where(categorical[attributes], np.nan, codes), codes != 0
+    # One word makes an attribute unordered, so most need no other of their texts read as a number.
+    texts, highest = categorical.nonzero()[0], np.maximum.reduceat(codes, starts).tolist()
+    probes = numbers_in([rows.texts(at)[highest[at]] for at in texts.tolist()])
+    for at in texts[~np.isnan(probes)].tolist():
         own = slice(starts[at], starts[at] + sizes[at])
         values[own] = rows.values(at)[codes[own]]
     ordered = ~np.logical_or.reduceat(np.isnan(values) & is_known, starts)

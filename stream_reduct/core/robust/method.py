@@ -31,7 +31,7 @@ from stream_reduct.core.storage.rows import Rows
 
 
 class RobustMemo(Struct):
-    """An adopted set comes with nothing but `reduct` and perhaps `worth`."""
+    """The method's stored state. A set that is taken over has only `reduct` and perhaps `worth`."""
 
     reduct: list[int]
     worth: list[float] = []
@@ -53,11 +53,17 @@ class Robust(Method):
         known.shares = known.shares or [2 * SURE / MATURE] * len(self.reduct)
         self._schedule = known.schedule
         self._evidence: Evidence | None = None
-        self._classes = Classes(rows, self.reduct)
+        self._classes: Classes | None = None
+        """Only for `costs`. Dropped once following the rows has cost more than starting anew."""
+        self._unread = 0
 
     def count(self, slots: Slots, deltas: Counts) -> None:
-        self._classes.follow(slots, deltas)
-        labelled = deltas[self.rows.labels[slots] != NO_LABEL]
+        self._unread += len(slots)
+        if self._unread > len(self.rows) // 2:
+            self._classes = None
+        if self._classes is not None:
+            self._classes.follow(slots, deltas)
+        labelled = deltas[self.rows.labels.take(slots) != NO_LABEL]
         arrived = int(np.count_nonzero(labelled > 0))
         self._schedule.advance(arrived, left=len(labelled) - arrived)
 
@@ -66,13 +72,17 @@ class Robust(Method):
         self._evidence = None
         if not held:
             return
-        schedule.hold(held)
+        schedule.end_batch(held)
         self._scan(newest, schedule.rows_to_scan())
         if due := schedule.task():
             task, rows = due
             self._decide(task, self._sample(newest, rows), seen)
 
     def costs(self) -> tuple[int, int]:
+        """May pass over the table if the set, or half of the rows, changed since the last call."""
+        if self._classes is None:
+            self._classes = Classes(self.rows, self.reduct)
+        self._unread = 0
         return self._classes.conflicts, self.rows.partition.conflicts
 
     def significance(self) -> list[float]:
@@ -139,16 +149,16 @@ class Robust(Method):
         after = self._revised(revision, thresholds)
         changed = set(after) != set(self.reduct)
         if changed:
-            self._evidence = self._weigh(revision, after, schedule.began(task, sample.span, seen))
-            self._classes = Classes(self.rows, after)
+            self._evidence = self._evidence_for(revision, after, schedule.began(task, sample.span, seen))
+            self._classes = None
         if changed or (selection.uncertainty and task in (Task.REVIEW, Task.CONFIRM)):
-            self._remember(after, selection)
+            self._store(after, selection)
         schedule.finish(task, sample.span, seen, changed=changed)
         is_quick = task is Task.CHECK
         if is_quick and (changed or (not schedule.suspicion and revision.is_suspicious())):
             schedule.suspect(ChangePoint(sample.span, severe=False), answered=True)
         if not self.reduct:  # No scan can notice when a first rule appears.
-            schedule.hasten(MATURE)
+            schedule.check_after(MATURE)
 
     def _thresholds(self, task: Task, sample: Sample) -> Thresholds:
         schedule = self._schedule
@@ -165,10 +175,8 @@ class Robust(Method):
         return DRIFTING if schedule.is_drifting else STEADY
 
     def _revised(self, revision: Revision, thresholds: Thresholds) -> list[int]:
-        after, most = (
-            revision.revised(thresholds, self._schedule.basis),
-            self.options.max_attributes,
-        )
+        after = revision.revised(thresholds, self._schedule.basis)
+        most = self.options.max_attributes
         if most is not None and len(after) > most:
             after = list(revision.selection.worth)
         leaving = set(self.reduct).difference(after)
@@ -178,7 +186,7 @@ class Robust(Method):
             return self.reduct
         return after + sorted(hidden)
 
-    def _remember(self, members: list[int], selection: Selection) -> None:
+    def _store(self, members: list[int], selection: Selection) -> None:
         memo, (worth, _, uncertainty) = self._memo, selection
         shares = {} if memo.unproven else dict(zip(self.reduct, memo.shares, strict=True))
         for attribute, nats in worth.items():
@@ -189,7 +197,7 @@ class Robust(Method):
         memo.shares = [shares.get(each, 0.0) for each in members]
         memo.unproven = False
 
-    def _weigh(self, revision: Revision, after: list[int], began: int) -> Evidence:
+    def _evidence_for(self, revision: Revision, after: list[int], began: int) -> Evidence:
         (worth, explained, uncertainty), past = revision.selection, self._worth()
         nats = {each: worth[each] for each in after if each not in past}
         if not nats:

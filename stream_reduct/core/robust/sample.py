@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from stream_reduct.core.kernel import Codes, Indexes, Numbers, Slots
-from stream_reduct.core.robust.bins import Flags, labels_of, ranked_columns
+from stream_reduct.core.kernel import Codes, Counts, Indexes, Numbers, Slots, bare_kernel
+from stream_reduct.core.robust.bins import Flags, Integers, labels_of, ranked_columns
 from stream_reduct.core.robust.constants import MATURE, PERIOD, SAMPLE_CELLS, SAMPLE_ROWS
 from stream_reduct.core.storage.partition import NO_LABEL
 from stream_reduct.core.storage.rows import Rows
@@ -25,10 +25,12 @@ class Sample:
         self.span = len(slots)
         """How many rows the sample stands for."""
         most = min(max(SAMPLE_CELLS // len(rows.attributes), MATURE), SAMPLE_ROWS)
-        ages = np.arange(len(slots))[::-1]
         if len(slots) > most:
-            kept = _thinned(np.zeros_like(slots) if numeric_label else rows.labels[slots], most)
-            slots, ages = slots[kept], ages[kept]
+            labels = np.zeros_like(slots) if numeric_label else rows.labels.take(slots)
+            kept = _thinned(labels, most)
+        else:
+            kept = np.arange(len(slots))
+        slots, ages = slots[kept], len(slots) - 1 - kept
         period = max(PERIOD, in_order // PERIOD)
         self.periods: Indexes = (np.minimum(ages, in_order) // period).astype(np.uint32)
         """For each row, the short stretch of the stream in which it came."""
@@ -76,17 +78,30 @@ def valid_rows(rows: Rows, recent: Slots, wanted: int) -> Slots:
     """
     if len(recent) == wanted or wanted < rows.labelled:
         return recent
-    older = rows.weights - np.bincount(recent, minlength=len(rows))
-    older[rows.labels[: len(rows)] == NO_LABEL] = 0
-    ends = np.cumsum(older)
-    picks = np.arange(0, ends[-1], ends[-1] // (50 * SAMPLE_ROWS) + 1)
-    return np.concatenate([np.searchsorted(ends, picks, "right"), recent], dtype=np.int32)
+    older = rows.weights.copy()
+    np.subtract.at(older, recent, np.int32(1))
+    count = rows.labelled - len(recent)
+    step = count // (50 * SAMPLE_ROWS) + 1
+    picks = np.empty(-(-count // step), np.int32)
+    _pick(older, rows.labels, step, picks)
+    return np.concatenate([picks, recent])
 
 
-def _thinned(labels: Codes | Slots, most: int) -> Flags:
-    """About `most` rows. Only the commoner labels lose any, so a rare one keeps its evidence."""
+@bare_kernel
+def _pick(weights: Counts, labels: Codes, step: int, picks: Slots) -> None:
+    """Write the slot of every `step`-th labelled row."""
+    at = rows = 0
+    for slot in range(len(weights)):
+        rows += weights[slot] if labels[slot] != NO_LABEL else 0
+        while at < len(picks) and at * step < rows:
+            picks[at] = slot
+            at += 1
+
+
+def _thinned(labels: Codes | Slots, most: int) -> Integers:
+    """About `most` positions. Only commoner labels lose any, so a rare one keeps its evidence."""
     counts = np.bincount(labels)
     rising = np.sort(counts)
     quota = np.max((most - np.cumsum(rising) + rising) / np.arange(len(rising), 0, -1))
     chances: Numbers = quota / np.maximum(counts, 1)
-    return np.random.default_rng(0).random(len(labels)) < chances[labels]
+    return np.flatnonzero(np.random.default_rng(0).random(len(labels)) < chances.take(labels))

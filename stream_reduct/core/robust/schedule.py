@@ -80,7 +80,7 @@ class Schedule(Struct):
             self.suspicion.rows_since += moved
             self.suspicion.rows_since_first += moved
 
-    def hold(self, rows: int) -> None:
+    def end_batch(self, rows: int) -> None:
         """The table has so many labelled rows at the end of a micro-batch."""
         if not self.basis and not self.due:  # The first review is of all rows.
             self.age = self.unordered = self.unreviewed = rows
@@ -141,7 +141,7 @@ class Schedule(Struct):
         elif task is Task.CHECK:  # Checks grow rarer while nothing happens.
             self.unchecked, self.pause = 0, min(self.pause * 3 // 2, LONGEST_PAUSE)
         if task is Task.CONFIRM or (changed and self.basis):
-            self.hasten(2 * EARLY)
+            self.check_after(2 * EARLY)
         if changed or self.is_conclusive(task, rows):
             self.provisional = changed and rows < MATURE
         if outdates:
@@ -153,7 +153,7 @@ class Schedule(Struct):
                 self.due = rows
             self.unreviewed, self.unchecked, self.seen = 0, 0, seen
 
-    def hasten(self, pause: int) -> None:
+    def check_after(self, pause: int) -> None:
         self.unchecked, self.pause = 0, pause
 
     def began(self, task: Task, rows: int, seen: int) -> int:
