@@ -8,11 +8,11 @@ import numpy as np
 from stream_reduct.core.kernel import Indexes, Numbers, Slots, bare_kernel, summing_kernel
 from stream_reduct.core.method import Options
 from stream_reduct.core.robust.bins import columns_of, labels_of
-from stream_reduct.core.robust.constants import ALARM, EARLY, MOST_LABELS, SAMPLE_ROWS
+from stream_reduct.core.robust.constants import ALARM, MOST_LABELS, SAMPLE_ROWS, SCAN_ROWS
 from stream_reduct.core.robust.histograms import EACH_BIN, close_gaps, subdivide
 from stream_reduct.core.storage.rows import Rows
 
-_MARGIN = EARLY // 10
+_MARGIN = SCAN_ROWS // 10
 
 
 class ChangePoint(NamedTuple):
@@ -29,7 +29,10 @@ def last_change(
         return None
     stride = -(-len(slots) // SAMPLE_ROWS)
     slots = np.ascontiguousarray(slots[::stride])
-    (classes, count), (labels, kinds) = _classes(rows, slots, members), _labels(rows, slots, options)
+    (classes, count), (labels, kinds) = (
+        _classes(rows, slots, members),
+        _labels(rows, slots, options),
+    )
     series = np.empty(len(slots))
     _agreement(classes, labels, np.zeros((count + 1, kinds + 1)), series)
     standard_errors, place, older, newer = _step(series)

@@ -1,6 +1,10 @@
 """Every number that tunes `robust`.
 
-Evidence is in nats. A *share* is a part of the label's uncertainty, counted up to one bit a row.
+Evidence is in nats, and so are these. A split's *gain* is the evidence that it adds. An attribute's
+*price* is what it must gain to be used, and a partition's *profit* its gains less their prices. A
+member's *worth* is its part of all that the model explains.
+
+A *share* is a part of the label's uncertainty, counted up to one bit a row.
 """
 
 import math
@@ -14,17 +18,17 @@ FULL_ROUND = 4
 """Every so many rounds, all attributes are tried."""
 LEARNING_RATE = 0.5
 PRIOR_PRECISIONS = (1.0, 16.0)
-"""Of a class's shift in the prediction: one for large effects, and one for slight ones."""
+"""The inverse variances of two priors on a class's shift: for large and for slight effects."""
 LEAST_DISPERSION = 0.25
 """Residuals smaller than the model expects are stronger evidence, down to this ratio."""
 
 # The choice of attributes.
 PRICE = 5.0
 """The evidence that an attribute must bring, plus the logarithm of the number of candidates."""
-SURE = 20.0
+CERTAIN_NATS = 20.0
 """Evidence that is neither found nor overlooked by chance."""
 LEAST_SHARE = 0.001
-"""What an attribute must explain in any case. In enough rows any trifle would be certain."""
+"""What an attribute must explain in any case. In enough rows any negligible would be certain."""
 FEW_MEMBERS = 8
 """Up to this size, a set is refitted without each member in turn."""
 NEEDED_SHARES = (0.004, 0.03)
@@ -41,9 +45,9 @@ ATTRIBUTES_IN_PAIRS = 1024
 ATTRIBUTES_IN_TRIPLES = 128
 
 # Following a stream, in labelled rows.
-EARLY = 1000
+SCAN_ROWS = 1000
 """The rows between scans for a change, and those after it on which a first answer is given."""
-MATURE = 4000
+CONFIRMING_ROWS = 4000
 """The steady rows that confirm a change."""
 FEWEST_SCANNED = 500
 """A scan of fewer rows misses too much, so a smaller table is reviewed at each turnover."""
@@ -61,21 +65,21 @@ class Thresholds(NamedTuple):
     nats: float
     share: float
     part: float
-    """Of what the new set explains or of what it leaves, whichever is less."""
+    """A fraction of what the new set explains or of what it leaves, whichever is less."""
     loss: float = 0
-    """The part of the set's worth that idle members must have had for their loss to be news."""
+    """If nothing enters, members leave only if they had this fraction of the set's worth."""
 
 
 OPEN = Thresholds(0, 0, 0)
 """There is no set yet."""
 PROVISIONAL = Thresholds(PRICE, 0.004, 0)
-"""The set was chosen on fewer than `MATURE` rows, and now there are enough."""
-STEADY = Thresholds(SURE, 0.004, 0.05)
-DRIFTING = Thresholds(SURE, 0.004, 0.1, loss=0.25)
+"""The set was chosen on fewer than `CONFIRMING_ROWS` rows, and now there are enough."""
+STEADY = Thresholds(CERTAIN_NATS, 0.004, 0.05)
+DRIFTING = Thresholds(CERTAIN_NATS, 0.004, 0.1, loss=0.25)
 """The stream keeps changing, and so may well change back."""
-SUDDEN = Thresholds(SURE, 0.03, 0.2, loss=math.inf)
+SUDDEN = Thresholds(CERTAIN_NATS, 0.03, 0.2, loss=math.inf)
 """A first answer, on the few rows after a change."""
-DRASTIC = Thresholds(SURE, 0.2, 0.6, loss=math.inf)
+DRASTIC = Thresholds(CERTAIN_NATS, 0.2, 0.6, loss=math.inf)
 """The same, where there is reason to doubt those rows."""
 QUICK = DRASTIC._replace(loss=0.15)
 """A quick check of a steady stream, which also clears away what a gradual change left behind."""

@@ -6,6 +6,7 @@ class costs a little, so an identifier gains nothing.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ _FACTORS = 64
 
 
 @bare_inlined
-def _terms(total: int, precision: np.float32) -> tuple[np.float32, np.float32, np.float32]:
+def _terms(total: int, precision: np.float32) -> tuple[Any, Any, Any]:
     """A class's summed residuals and variances, and the precision of its shift once it is seen."""
     residual = np.float32(np.int32(total >> 32)) * np.float32(1 / UNIT)
     variance = np.float32(np.int32(total)) * np.float32(1 / UNIT)
@@ -29,7 +30,7 @@ def _terms(total: int, precision: np.float32) -> tuple[np.float32, np.float32, n
 
 
 @summing_kernel
-def evidence_of(totals: Integers) -> tuple[float, np.float32]:
+def evidence_of(totals: Integers) -> tuple[float, float]:
     """The evidence for classes with these totals, and the prior precision that gives more."""
     loose = tight = 0.0
     for start in range(0, len(totals), _FACTORS):
@@ -41,11 +42,11 @@ def evidence_of(totals: Integers) -> tuple[float, np.float32]:
             loose_volume *= 1.0 + variance * (1 / _LOOSE)
             tight_volume *= 1.0 + variance * (1 / _TIGHT)
         loose, tight = loose - math.log(loose_volume), tight - math.log(tight_volume)
-    return (loose / 2, _LOOSE) if loose >= tight else (tight / 2, _TIGHT)
+    return (loose / 2, PRIOR_PRECISIONS[0]) if loose >= tight else (tight / 2, PRIOR_PRECISIONS[1])
 
 
 @inlined
-def best_threshold(totals: Integers, width: int) -> int:
+def best_threshold(totals: Integers, width: int) -> Any:
     """The last bin of the better lower half, of bins that have `width` totals each.
 
     The totals are overwritten: the first two bins become the lower and the upper half.
@@ -61,7 +62,7 @@ def best_threshold(totals: Integers, width: int) -> int:
             upper, _, above = _terms(totals[last + place] - totals[start + place], _LOOSE)
             fit += lower * lower / below + upper * upper / above
         if fit > best:
-            best, chosen = fit, start
+            best, chosen = fit, np.uint64(start)
     for place in range(step):
         half = totals[chosen + place]
         totals[place], totals[step + place] = half, totals[last + place] - half

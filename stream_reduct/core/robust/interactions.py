@@ -24,6 +24,8 @@ from stream_reduct.core.robust.sample import Sample
 from stream_reduct.core.robust.splits import Split
 
 _MOST_BINS = 256
+_LEAST_SCORE = 9.0
+"""Three standard errors, squared."""
 
 
 def suggestions(sample: Sample, residuals: Singles, attributes: Integers) -> list[list[Split]]:
@@ -88,7 +90,7 @@ def _ones(_typing: Any, word: Any) -> Any:
 def _best_subsets(equal: Words) -> tuple[tuple[int, int], tuple[int, int, int]]:
     """The pair and the triple that do best in a sign test. The first half of the bits err alike."""
     half = np.uint64(equal.shape[1] // 2)
-    pair, triple, best_pair, best_triple = (-1, -1), (-1, -1, -1), 9.0, 9.0
+    pair, triple, best_pair, best_triple = (-1, -1), (-1, -1, -1), _LEAST_SCORE, _LEAST_SCORE
     for first in range(len(equal)):
         for second in range(first):
             # With the second attribute as its third, a triple is the pair.

@@ -75,12 +75,13 @@ class MulticlassLoss(Loss):
         shares = (np.bincount(labels, minlength=outputs) / len(labels)).astype(np.float32)
         self._labels, self._chances = labels, np.tile(shares, (len(labels), 1))
         # The outputs depend on each other. Scaled so, their sum is at first Pearson's chi-square.
-        self._scale = 1 / (1 - shares)
+        self._scale = _ONE / (_ONE - shares)
         self.add(np.zeros((1, outputs), np.float32), np.zeros(len(labels), np.uint32))
 
     def add(self, steps: Singles, classes: Indexes) -> None:
         chances = self._chances * np.exp(steps).take(classes, axis=0)
-        self._chances, self.residuals, self.variances = chances, *np.empty((2, *chances.shape), "f")
+        self._chances = chances
+        self.residuals, self.variances = np.empty_like(chances), np.empty_like(chances)
         _normalise(chances, self._labels, self._scale, self.residuals, self.variances)
 
     def nats(self) -> float:

@@ -9,15 +9,15 @@ from stream_reduct.core.method import DEFAULT_OPTIONS, Memo, Method, Newest, Opt
 from stream_reduct.core.results import Evidence, Explanation
 from stream_reduct.core.robust.change import ChangePoint, last_change
 from stream_reduct.core.robust.constants import (
+    CERTAIN_NATS,
+    CONFIRMING_ROWS,
     DRASTIC,
     DRIFTING,
-    MATURE,
     OPEN,
     PROVISIONAL,
     QUICK,
     STEADY,
     SUDDEN,
-    SURE,
     Thresholds,
 )
 from stream_reduct.core.robust.explanation import relevance, stand_ins
@@ -49,8 +49,8 @@ class Robust(Method):
         super().__init__(rows, memo, options)
         self._memo = known = msgspec.convert(memo, RobustMemo)
         known.worth = known.worth or [0.0] * len(self.reduct)
-        # A member of unknown worth can be refuted by a mature sample, but not by a small one.
-        known.shares = known.shares or [2 * SURE / MATURE] * len(self.reduct)
+        # A member of unknown worth can be refuted by a large sample, but not by a small one.
+        known.shares = known.shares or [2 * CERTAIN_NATS / CONFIRMING_ROWS] * len(self.reduct)
         self._schedule = known.schedule
         self._evidence: Evidence | None = None
         self._classes: Classes | None = None
@@ -79,7 +79,7 @@ class Robust(Method):
             self._decide(task, self._sample(newest, rows), seen)
 
     def costs(self) -> tuple[int, int]:
-        """May pass over the table if the set, or half of the rows, changed since the last call."""
+        """Passes over the table if the set or half of the rows changed since the last call."""
         if self._classes is None:
             self._classes = Classes(self.rows, self.reduct)
         self._unread = 0
@@ -97,7 +97,9 @@ class Robust(Method):
     def explain(self, newest: Newest) -> Explanation:
         if not self.rows.labelled:
             return Explanation()
-        sample = self._sample(newest, min(self._schedule.age or MATURE, self.rows.labelled))
+        sample = self._sample(
+            newest, min(self._schedule.age or CONFIRMING_ROWS, self.rows.labelled)
+        )
         names = [attribute.name for attribute in self.rows.attributes]
         return Explanation(
             stand_ins={
@@ -149,7 +151,9 @@ class Robust(Method):
         after = self._revised(revision, thresholds)
         changed = set(after) != set(self.reduct)
         if changed:
-            self._evidence = self._evidence_for(revision, after, schedule.began(task, sample.span, seen))
+            self._evidence = self._evidence_for(
+                revision, after, schedule.began(task, sample.span, seen)
+            )
             self._classes = None
         if changed or (selection.uncertainty and task in (Task.REVIEW, Task.CONFIRM)):
             self._store(after, selection)
@@ -158,7 +162,7 @@ class Robust(Method):
         if is_quick and (changed or (not schedule.suspicion and revision.is_suspicious())):
             schedule.suspect(ChangePoint(sample.span, severe=False), answered=True)
         if not self.reduct:  # No scan can notice when a first rule appears.
-            schedule.check_after(MATURE)
+            schedule.check_after(CONFIRMING_ROWS)
 
     def _thresholds(self, task: Task, sample: Sample) -> Thresholds:
         schedule = self._schedule
@@ -168,8 +172,8 @@ class Robust(Method):
             return DRASTIC if schedule.is_drifting else QUICK
         if task is Task.ANSWER:
             return DRASTIC if schedule.provisional or schedule.alarms > 2 else SUDDEN
-        # A rare label takes many more rows to reach the evidence of a mature sample.
-        is_thin = 0 < 1.5 * schedule.basis < sample.span and sample.effective_rows < MATURE
+        # A rare label takes many more rows to give as much evidence as a common one.
+        is_thin = 0 < 1.5 * schedule.basis < sample.span and sample.effective_rows < CONFIRMING_ROWS
         if (schedule.provisional or is_thin) and schedule.is_conclusive(task, sample.span):
             return PROVISIONAL
         return DRIFTING if schedule.is_drifting else STEADY
@@ -182,7 +186,7 @@ class Robust(Method):
         leaving = set(self.reduct).difference(after)
         hidden = [each for each in leaving if is_out_of_range(self.rows, revision.sample, each)]
         # The table will cut such a number anew. Only a large sample need not wait for that.
-        if hidden and (most is not None or revision.sample.span < MATURE):
+        if hidden and (most is not None or revision.sample.span < CONFIRMING_ROWS):
             return self.reduct
         return after + sorted(hidden)
 

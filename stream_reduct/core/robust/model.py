@@ -69,7 +69,7 @@ class Model:
 
     def evidence(self) -> Numbers:
         """For each attribute, how much of what the model still gets wrong it explains alone."""
-        gains = np.full(self.width, -math.inf)
+        gains: Numbers = np.full(self.width, -math.inf)
         self._root.best_split(np.arange(self.width), np.zeros(self.width), gains)
         return gains + self._root.evidence
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from stream_reduct.core.kernel import Codes, Counts, Indexes, Numbers, Slots, bare_kernel
 from stream_reduct.core.robust.bins import Flags, Integers, labels_of, ranked_columns
-from stream_reduct.core.robust.constants import MATURE, PERIOD, SAMPLE_CELLS, SAMPLE_ROWS
+from stream_reduct.core.robust.constants import CONFIRMING_ROWS, PERIOD, SAMPLE_CELLS, SAMPLE_ROWS
 from stream_reduct.core.storage.partition import NO_LABEL
 from stream_reduct.core.storage.rows import Rows
 
@@ -24,7 +24,7 @@ class Sample:
         """The newest `in_order` rows came as a stream, rather than in a file's order."""
         self.span = len(slots)
         """How many rows the sample stands for."""
-        most = min(max(SAMPLE_CELLS // len(rows.attributes), MATURE), SAMPLE_ROWS)
+        most = min(max(SAMPLE_CELLS // len(rows.attributes), CONFIRMING_ROWS), SAMPLE_ROWS)
         if len(slots) > most:
             labels = np.zeros_like(slots) if numeric_label else rows.labels.take(slots)
             kept = _thinned(labels, most)

@@ -5,7 +5,12 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from stream_reduct.core.robust.change import ChangePoint
-from stream_reduct.core.robust.constants import EARLY, FEWEST_SCANNED, LONGEST_PAUSE, MATURE
+from stream_reduct.core.robust.constants import (
+    CONFIRMING_ROWS,
+    FEWEST_SCANNED,
+    LONGEST_PAUSE,
+    SCAN_ROWS,
+)
 
 
 class Task(Enum):
@@ -22,7 +27,7 @@ class Task(Enum):
 
 
 class Suspicion(Struct):
-    """A change that was noticed, until `MATURE` steady rows have followed it."""
+    """A change that was noticed, until `CONFIRMING_ROWS` steady rows have followed it."""
 
     rows_since: int
     severe: bool
@@ -48,7 +53,7 @@ class Schedule(Struct):
     suspicion: Suspicion | None = None
     unscanned: int = 0
     unchecked: int = 0
-    pause: int = MATURE
+    pause: int = CONFIRMING_ROWS
     """The value of `unchecked` at which to check."""
     unreviewed: int = 0
     due: int = 0
@@ -64,11 +69,11 @@ class Schedule(Struct):
     def is_drifting(self) -> bool:
         """Whether changes have followed each other for longer than a gradual one takes."""
         last = self.suspicion
-        return last is not None and last.rows_since_first - last.rows_since > 2 * self._mature
+        return last is not None and last.rows_since_first - last.rows_since > 2 * self._confirming
 
     @property
-    def _mature(self) -> int:
-        return min(MATURE, self.held)
+    def _confirming(self) -> int:
+        return min(CONFIRMING_ROWS, self.held)
 
     def advance(self, arrived: int, left: int) -> None:
         moved = max(arrived, left)  # Deletions alone also change what the rows say.
@@ -90,28 +95,29 @@ class Schedule(Struct):
 
     def rows_to_scan(self) -> int:
         """How many of the newest rows to scan for a change now. Every task follows a scan."""
-        if self.unscanned < min(EARLY, self.held // 4) and not self.task():
+        if self.unscanned < min(SCAN_ROWS, self.held // 4) and not self.task():
             return 0
         steady = self.suspicion.rows_since if self.suspicion else self.age
-        rows, self.unscanned = max(MATURE, self.unscanned + 2 * EARLY), 0
+        rows, self.unscanned = max(CONFIRMING_ROWS, self.unscanned + 2 * SCAN_ROWS), 0
         return min(rows, steady, self.held)
 
     def task(self) -> tuple[Task, int] | None:
         """What is due, and on how many of the newest rows. A small table shortens each wait."""
-        held, mature, due = self.held, self._mature, self.due
+        held, confirming, due = self.held, self._confirming, self.due
         if suspicion := self.suspicion:
             # The first rows are left out, since they may hold the end of a gradual change.
-            if (steady := suspicion.rows_since - mature // 6) >= mature:
+            if (steady := suspicion.rows_since - confirming // 6) >= confirming:
                 return Task.CONFIRM, min(steady, held)
-            if suspicion.rows_since >= min(EARLY, held) and not suspicion.answered:
+            if suspicion.rows_since >= min(SCAN_ROWS, held) and not suspicion.answered:
                 return Task.ANSWER, min(suspicion.rows_since, held)
             # A review would mix two rules, so it waits. But continuous drift must not stall it.
             longest = max(LONGEST_PAUSE, held // 4)
             due = min(due, longest) if self.is_drifting else self.unreviewed + 1
         if self.unreviewed >= due:
             return Task.REVIEW, min(self.age, held)
-        if self.unchecked >= max(self.pause * mature / MATURE, min(held, 2 * EARLY)):
-            return Task.CHECK, min(2 * EARLY, held)
+        checked = min(2 * SCAN_ROWS, held)
+        if self.unchecked >= max(self.pause * confirming / CONFIRMING_ROWS, checked):
+            return Task.CHECK, checked
         return None
 
     def suspect(self, change: ChangePoint, *, answered: bool = False) -> None:
@@ -125,25 +131,26 @@ class Schedule(Struct):
 
     def is_conclusive(self, task: Task, rows: int) -> bool:
         """Whether a decision rests on enough rows, or on all that a small table will ever have."""
-        is_full = rows >= MATURE or rows < 1.5 * self.basis
+        is_full = rows >= CONFIRMING_ROWS or rows < 1.5 * self.basis
         return task is Task.CONFIRM or (task is Task.REVIEW and is_full)
 
     def finish(self, task: Task, rows: int, seen: int, *, changed: bool) -> None:
         """A task was done on so many rows, and has `changed` the set or not."""
+        # Whether the older rows stop being valid. A review has found no point at which they would.
         suspicion, outdates = self.suspicion, changed and task is not Task.REVIEW
         if suspicion and task is Task.CONFIRM:
             outdates, self.suspicion = changed or suspicion.severe, None
-            self.due = max(self.due, self.unreviewed + self._mature)
+            self.due = max(self.due, self.unreviewed + self._confirming)
         elif suspicion and task is Task.ANSWER:
             suspicion.answered = True
             if changed:
                 suspicion.alarms, suspicion.rows_since_first = 1, rows
         elif task is Task.CHECK:  # Checks grow rarer while nothing happens.
             self.unchecked, self.pause = 0, min(self.pause * 3 // 2, LONGEST_PAUSE)
-        if task is Task.CONFIRM or (changed and self.basis):
-            self.check_after(2 * EARLY)
+        if task is Task.CONFIRM or (changed and self.basis):  # One change often hides another.
+            self.check_after(2 * SCAN_ROWS)
         if changed or self.is_conclusive(task, rows):
-            self.provisional = changed and rows < MATURE
+            self.provisional = changed and rows < CONFIRMING_ROWS
         if outdates:
             self.age, self.basis, self.unordered = rows, rows, 0
         if outdates or task is Task.REVIEW:  # The next comes when the valid rows have doubled.

@@ -63,6 +63,7 @@ def best_split(
 
     Each candidate's entry in `gains` rises to what it would add to the classes' `evidence`.
     `cells` has room for the rows, and `scratch` for twice `most_cells` for each output.
+    Categories are taken *whole* if their histogram fits. An ordered attribute may be coarsened.
     """
     rows, outputs = gradients.shape
     width, room = count * outputs, len(scratch) // (2 * outputs)
@@ -96,6 +97,8 @@ def best_split(
                 joint, totals = totals, scratch[room * outputs : room * outputs + size * width]
                 _sum_out(joint, size, totals)
             joined //= size
+
+            # The classes are split into all the bins, or at a threshold, which pays for its choice.
             found, threshold = -math.inf, EACH_BIN - shift
             if is_whole or size <= 2 * _LEAST_BINS + 1:
                 found = evidence_of(totals)[0]

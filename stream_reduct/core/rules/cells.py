@@ -95,10 +95,10 @@ class Cells:
             meets &= passes[self.ranks[attribute]]
         return np.flatnonzero(meets)
 
-    def tidied(self, tests: Tests, members: Positions) -> Tests:
+    def simplified(self, tests: Tests, members: Positions) -> Tests:
         """Tests that are shorter to read, and that the same cells pass: `members`."""
         return {
-            attribute: self.domains[attribute].tidied(passes, self.seen(attribute, members))
+            attribute: self.domains[attribute].simplified(passes, self.seen(attribute, members))
             for attribute, passes in tests.items()
         }
 

@@ -55,7 +55,7 @@ class Domain(NamedTuple):
                 wider[outward][free.max(initial=-1) + 1 :] = False
         return wider
 
-    def tidied(self, passes: Flags, seen: Flags) -> Flags:
+    def simplified(self, passes: Flags, seen: Flags) -> Flags:
         """The test without ranks that pass but are not `seen`, where that makes it shorter."""
         lists_values = not self.is_interval(passes) and seen[1:].sum() <= (~passes[1:]).sum()
         if lists_values or not seen[1:].any():

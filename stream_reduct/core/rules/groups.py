@@ -9,7 +9,7 @@ from stream_reduct.core.kernel import Slots
 from stream_reduct.core.rules.cells import Cells
 from stream_reduct.core.rules.domain import Flags, Positions
 from stream_reduct.core.rules.results import MIN_GROUP_ROWS, Condition, Group
-from stream_reduct.core.rules.tree import Path, Splitter, chance_gain, grow, joined
+from stream_reduct.core.rules.tree import Path, Splitter, chance_gain, grow, tests_of
 from stream_reduct.core.storage.rows import Rows
 
 MOST_GROUPS = 3
@@ -17,7 +17,7 @@ MOST_GROUPS = 3
 # A change event waits for its groups, so the search is kept small.
 _MOST_SPLITS, _MOST_RANKS = 10, 64
 _FEW_ATTRIBUTES = 6
-"""Among more, halving would hardly ever hit on those of a parity."""
+"""Among so few, `grow` halves nodes in which no split pays. Among more, that finds no parity."""
 
 
 def moved_groups(
@@ -46,8 +46,9 @@ def moved_groups(
         path, evidence = _improved(splitter, best.path, named)
         if evidence <= 0:
             break
-        members = cells.meeting(joined(path))
-        groups.append(_group(cells, cells.conditions(cells.tidied(joined(path), members)), members))
+        tests = tests_of(path)
+        members = cells.meeting(tests)
+        groups.append(_group(cells, cells.conditions(cells.simplified(tests, members)), members))
         named[members] = True
     return tuple(groups)
 
@@ -73,12 +74,12 @@ def _improved(splitter: Splitter, path: Path, named: Flags) -> tuple[Path, float
     cells = splitter.cells
 
     def evidence(trial: Path) -> float:
-        return _evidence(cells, trial, cells.meeting(joined(trial)), named)
+        return _evidence(cells, trial, cells.meeting(tests_of(trial)), named)
 
     for split in path:
         others = tuple(other for other in path if other is not split)
         trials = [path, others]
-        if new := splitter.best(cells.meeting(joined(others))):
+        if new := splitter.best(cells.meeting(tests_of(others))):
             trials += [(*others, new), (*others, new.opposite())]
         path = max(trials, key=evidence)
     return path, evidence(path)

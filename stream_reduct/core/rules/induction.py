@@ -11,7 +11,7 @@ from stream_reduct.core.kernel import Slots
 from stream_reduct.core.rules.cells import Cells, Tests
 from stream_reduct.core.rules.domain import Flags, Positions
 from stream_reduct.core.rules.results import MIN_GROUP_ROWS, RULES_SHOWN, Rule, Rules
-from stream_reduct.core.rules.tree import Node, Splitter, chance_gain, grow, joined
+from stream_reduct.core.rules.tree import Node, Splitter, chance_gain, grow, tests_of
 from stream_reduct.core.storage.classes import Classes
 from stream_reduct.core.storage.rows import Rows
 from stream_reduct.errors import CapacityError, InputError
@@ -132,7 +132,7 @@ def _widened_leaves(cells: Cells, leaves: list[Node], exact: bool) -> Iterator[D
             loss = cells.score(sums) + cells.score(sums[number]) - cells.score(sums + sums[number])
             alike = loss < chance_gain(sums.shape[-1] - 1)
         barred = ~(alike & (labels == labels[number]))[leaf_of]
-        tests = _widened(cells, joined(leaf.path), barred)
+        tests = _widened(cells, tests_of(leaf.path), barred)
         members = cells.meeting(tests)
         covered[members] = True
         yield Draft(tests, members, cells.rows(members))
@@ -147,7 +147,7 @@ def _widened(cells: Cells, tests: Tests, barred: Flags) -> Tests:
         ranks = cells.seen(attribute, nearly[barred[nearly]]), cells.seen(attribute, nearly)
         passes = tests[attribute] = cells.domains[attribute].widened(tests[attribute], *ranks)
         failures -= failed & passes[cells.ranks[attribute]]
-    return _needed(cells, cells.tidied(tests, np.flatnonzero(failures == 0)), barred)
+    return _needed(cells, cells.simplified(tests, np.flatnonzero(failures == 0)), barred)
 
 
 def _needed(cells: Cells, tests: Tests, barred: Flags) -> Tests:

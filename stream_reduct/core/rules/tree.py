@@ -43,7 +43,7 @@ class Node:
     children: tuple["Node", ...] = ()
 
 
-def joined(path: Path) -> Tests:
+def tests_of(path: Path) -> Tests:
     """One test for each attribute that the splits use."""
     tests: Tests = {}
     for split in path:

@@ -64,15 +64,17 @@ def test_restarts_and_compactions_change_no_answer(random, settings):
     assert len(events) >= 6
 
 
-def test_conflicts_are_those_of_granularity(random):
-    values, labels = drifting(random, 2000, width=4)
-    pipeline = Pipeline("t", config_of(4, window=300))
-    list(pipeline.run([block_of(values, labels)], 100))
-    (summary,) = pipeline.summaries(0)
-    window = list(map(tuple, np.column_stack([values, labels])[-300:].tolist()))
+@pytest.mark.parametrize("unread", [100, 500])
+def test_conflicts_are_those_of_granularity_however_seldom_they_are_read(random, unread):
+    values, labels = drifting(random, 3000, width=20)
+    pipeline, block = Pipeline("t", config_of(20, window=300)), block_of(values, labels)
+    for end in range(unread, 3001, unread):
+        list(pipeline.run([block.take(slice(end - unread, end))], 100))
+        (summary,) = pipeline.summaries(0)
+        window = list(map(tuple, np.column_stack([values, labels])[:end][-300:].tolist()))
+        assert summary.conflicts.reduct == plain.conflicts(window, sorted(named(summary)))
     assert named(summary) == {0, 1}
-    assert summary.conflicts.reduct == plain.conflicts(window, [0, 1])
-    assert summary.conflicts.all == plain.conflicts(window, range(4))
+    assert summary.conflicts.all == plain.conflicts(window, range(20))
 
 
 def test_late_labels(random):
