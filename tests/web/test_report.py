@@ -45,7 +45,7 @@ def test_a_change_says_when_by_the_streams_clock_and_how_sure(page, show_report)
         "Very sure of b: far too strong for chance.",
         "Fairly sure of c: unlikely to be chance.",
         "Not yet sure of d: more rows may undo it.",
-        "region = north: yes 12% → 71% (900 → 250 rows)",
+        "region = north: share of 'yes' 12% → 71% (900 → 250 rows)",
     ]
     assert texts(page, ".reason") == ["auto uses robust because the labels are noisy."]
     assert not re.search("nats|conflicts", page.inner_text("main"), re.IGNORECASE)

@@ -98,7 +98,7 @@ class Group(Struct, frozen=True, omit_defaults=True):
 
     Examples:
         >>> print(Group((Condition("region", ("north",)),), 0.12, 0.71, 900, 250, "defaulted"))
-        region = north: defaulted 12% → 71%
+        region = north: share of 'defaulted' 12% → 71%
     """
 
     conditions: tuple[Condition, ...]
@@ -110,8 +110,8 @@ class Group(Struct, frozen=True, omit_defaults=True):
     text: str = ""
 
     def __post_init__(self) -> None:
-        what, write = ("mean", _rounded) if self.label is None else (self.label, percent)
-        what = f"label {what}" if what[-1:].isdigit() else what  # Or it runs into the figure.
+        what = "mean" if self.label is None else f"share of '{self.label}'"
+        write = _rounded if self.label is None else percent
         move = f"{what} {write(self.before)} → {write(self.after)}"
         force_setattr(self, "text", f"{_joined(self.conditions)}: {move}")
 

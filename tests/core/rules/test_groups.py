@@ -101,7 +101,9 @@ def test_an_unchanged_rule_has_no_group(seed):
     assert groups_of(*periods(random, rule, rule, (1000, 500), missing=0.1)) == ()
 
 
-@pytest.mark.parametrize(("size", "groups"), [(19, []), (20, ["colour = k: bad 0% → 100%"])])
+@pytest.mark.parametrize(
+    ("size", "groups"), [(19, []), (20, ["colour = k: share of 'bad' 0% → 100%"])]
+)
 def test_no_group_has_under_twenty_rows(size, groups):
     before = [{"colour": "r", "y": "good"}] * 500 + [{"colour": "k", "y": "good"}] * 100
     after = [{"colour": "r", "y": "good"}] * 500 + [{"colour": "k", "y": "bad"}] * size
