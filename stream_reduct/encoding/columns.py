@@ -5,6 +5,7 @@ import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from operator import not_
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -24,7 +25,7 @@ _Result = TypeVar("_Result")
 _Value = TypeVar("_Value")
 _NUMBER_TYPES = frozenset({float, int, np.float64, np.int64})
 _TICKS_PER_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
-_DAY, _YEAR_1, _YEAR_10000 = 86_400, -62_135_596_800, 253_402_300_800  # In epoch seconds.
+DAY, YEAR_1, YEAR_10000 = 86_400, -62_135_596_800, 253_402_300_800  # In epoch seconds.
 NUMPY_TYPES = frozenset(
     {pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.Float32, pl.Float64}
     | {pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64}
@@ -58,17 +59,26 @@ class CodedColumn(Sequence[_Value]):
 
     def missing(self: "CodedColumn[str]") -> NDArray[np.bool_]:
         """For each row of a column of texts, whether its text is empty."""
-        return np.array([not each for each in self.values], np.bool_).take(self.codes)
+        return self.where(not_)
+
+    def where(self, test: Callable[[_Value], object]) -> NDArray[np.bool_]:
+        """For each row, whether its value passes a test."""
+        return np.fromiter(map(test, self.values), np.bool_, len(self.values)).take(self.codes)
 
     def read(self, rule: Callable[[Column, Faults], _Result], faults: Faults) -> _Result:
         """Apply a rule to the values. A value's fault is that of each row that holds it."""
         unusable: Faults = {}
         result = rule(self.values, unusable)
-        if unusable:
-            rows = np.flatnonzero(np.isin(self.codes, list(unusable)))
-            causes = map(unusable.__getitem__, self.codes[rows].tolist())
-            faults.update(zip(rows.tolist(), causes, strict=True))
+        spread_faults(self.codes, unusable, faults)
         return result
+
+
+def spread_faults(codes: NDArray[Any], of_values: Faults, of_rows: Faults) -> None:
+    """Give each row of a coded column the fault of its value."""
+    if of_values:
+        rows = np.flatnonzero(np.isin(codes, list(of_values)))
+        causes = map(of_values.__getitem__, codes[rows].tolist())
+        of_rows.update(zip(rows.tolist(), causes, strict=True))
 
 
 def columns_of(frame: pl.DataFrame) -> dict[str, Column]:
@@ -217,14 +227,14 @@ def _time_series(times: NDArray[Any]) -> pl.Series:
 def _seconds(times: pl.Series) -> Floats:
     ticks: Floats = times.to_physical().cast(pl.Float64).to_numpy()
     if times.dtype == pl.Date:
-        return ticks * _DAY
+        return ticks * DAY
     return ticks / _TICKS_PER_SECOND[getattr(times.dtype, "time_unit", "ns")]
 
 
 def _time_objects(times: pl.Series) -> list[object]:
     """Python has no object for a time beyond the years 1 to 9999, so that one is its seconds."""
-    seconds, margin = _seconds(times), _DAY * bool(getattr(times.dtype, "time_zone", None))
-    far = np.flatnonzero((seconds < _YEAR_1 + margin) | (seconds >= _YEAR_10000 - margin))
+    seconds, margin = _seconds(times), DAY * bool(getattr(times.dtype, "time_zone", None))
+    far = np.flatnonzero((seconds < YEAR_1 + margin) | (seconds >= YEAR_10000 - margin))
     objects: list[object] = times.clone().scatter(far, None).to_list()
     for row in far:
         objects[row] = float(seconds[row])

@@ -28,7 +28,7 @@ from stream_reduct.encoding.where import matching
 from stream_reduct.errors import InputError
 
 BY_CONTENT = 255
-"""Among `actions`: a label for an earlier row if there is one and no attribute, else a row."""
+"""An action that the encoder decides: LABEL for a label without any attribute, and else PUT."""
 
 _Result = TypeVar("_Result")
 
@@ -149,7 +149,7 @@ class Encoder:
     def _with_ids(
         self, block: Block, columns: NamedColumns, filtered: Mask, faults: RowFaults
     ) -> Block:
-        """A `filtered` row with an id becomes a deletion, and loses that mark."""
+        """A row that `where` leaves out deletes its id's earlier row, so `filtered` forgets it."""
         field, actions = self.config.id or KAFKA_KEY, block.actions
         unusable: Faults = {}
         assert actions is not None
@@ -162,8 +162,8 @@ class Encoder:
             faults.add(field, needed, Reason.NO_ID, "the id is missing")
         actions[filtered] = Action.DELETE
         filtered &= nameless
-        in_vain = _missing(block, -1) & (actions == Action.LABEL)
-        faults.add(self.config.label, in_vain, Reason.NO_LABEL, "the label is missing")
+        unlabelled = _missing(block, -1) & (actions == Action.LABEL)
+        faults.add(self.config.label, unlabelled, Reason.NO_LABEL, "the label is missing")
         return replace(block, ids=ids)
 
     def _times(self, columns: NamedColumns, faults: RowFaults) -> NDArray[np.int64]:

@@ -27,5 +27,4 @@ def matching(column: Column, test: Value | tuple[Value, ...] | Condition) -> NDA
 
 def _among(column: Column, values: Value | tuple[Value, ...]) -> NDArray[np.bool_]:
     wanted = set(map(text, values if isinstance(values, tuple) else [values]))
-    coded = categories_of(column, {})
-    return np.take(np.array([each in wanted for each in coded.values], np.bool_), coded.codes)
+    return categories_of(column, {}).where(wanted.__contains__)

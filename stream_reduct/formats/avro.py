@@ -10,25 +10,17 @@ import fastavro
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.encoding.columns import CodedColumn, Column, Faults
+from stream_reduct.encoding.columns import CodedColumn, Column, Faults, spread_faults
 from stream_reduct.encoding.factorize import factorize
 from stream_reduct.encoding.values import Rejection
 from stream_reduct.formats import avro_scan
 from stream_reduct.formats.avro_program import NULLS, Cell, Compiler
 from stream_reduct.formats.avro_scan import Scan
-from stream_reduct.formats.base import (
-    MAX_NESTING,
-    NO_RECORD,
-    WHOLE,
-    Fields,
-    Kind,
-    Records,
-    Schema,
-    blame,
-    only_where,
-)
+from stream_reduct.formats.base import MAX_NESTING, NO_RECORD, Schema
+from stream_reduct.formats.fields import WHOLE, Fields
 from stream_reduct.formats.logical import convert_columns
 from stream_reduct.formats.messages import Bytes, ByteStrings
+from stream_reduct.formats.records import RecordKind, Records, only_where
 from stream_reduct.formats.spans import decoded, factorize_cells, room_for, strings_at, terminated
 
 _Strings = dict[int, tuple[Any, list[Any]]]
@@ -63,9 +55,9 @@ class AvroFormat:
             positions = [cell.position for path in paths for cell in cells.get(path, ())]
             return np.asarray(scan.filled[positions].any(axis=0))
 
-        kinds = np.full(len(scan.records), Kind.FOREIGN, np.uint8)
-        kinds[having(*self._fields.row) | scan.filled[NULLS]] = Kind.OBJECT
-        kinds[having(WHOLE)] = Kind.NOT_AN_OBJECT
+        kinds = np.full(len(scan.records), RecordKind.NO_KNOWN_FIELDS, np.uint8)
+        kinds[having(*self._fields.row) | scan.filled[NULLS]] = RecordKind.OBJECT
+        kinds[having(WHOLE)] = RecordKind.NOT_AN_OBJECT
         faults: Faults = {}
         strings = _strings(texts.buffer, scan, list(chain.from_iterable(cells.values())))
         columns = {path: self._column(scan, strings, each, faults) for path, each in cells.items()}
@@ -136,7 +128,7 @@ class AvroFormat:
             invalid = [code for code, value in enumerate(values) if value is None]
         column = only_where(filled, column)
         if invalid:
-            blame(column.codes, dict.fromkeys(invalid, self._schema.misfit()), faults)
+            spread_faults(column.codes, dict.fromkeys(invalid, self._schema.misfit()), faults)
         return cell.logical.convert(faults, column) if cell.logical else column
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_reduct.formats.avro_scan import Op, Program, Step
-from stream_reduct.formats.base import WHOLE, Fields
+from stream_reduct.formats.fields import WHOLE, Fields
 from stream_reduct.formats.intrinsics import VECTOR
 from stream_reduct.formats.logical import (
     AVRO_TYPES,

@@ -12,9 +12,9 @@ from stream_reduct.core.block import Block
 from stream_reduct.encoding.encoder import Encoder
 from stream_reduct.encoding.named import NamedColumns
 from stream_reduct.encoding.values import Rejection
-from stream_reduct.formats.base import Records, places
 from stream_reduct.formats.messages import Integers, Messages
 from stream_reduct.formats.reader import RecordReader
+from stream_reduct.formats.records import Records, places
 from stream_reduct.formats.rows import RowReader
 from stream_reduct.formats.schema_registry import RegistrySettings, SchemaRegistry
 

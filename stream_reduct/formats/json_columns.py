@@ -7,16 +7,18 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from stream_reduct.encoding.columns import CodedColumn, Column, Faults
+from stream_reduct.encoding.columns import CodedColumn, Column, Faults, spread_faults
 from stream_reduct.encoding.values import Reason, Unusable
 from stream_reduct.formats import json_scan
-from stream_reduct.formats.base import MAX_NESTING, WHOLE, Fields, Kind, Records, blame, parents_of
+from stream_reduct.formats.base import MAX_NESTING
+from stream_reduct.formats.fields import WHOLE, Fields, parents_of
 from stream_reduct.formats.intrinsics import VECTOR
 from stream_reduct.formats.json_keys import ROOT, Route, key_tree
 from stream_reduct.formats.json_numbers import read_numbers
 from stream_reduct.formats.json_scan import MEMBER_FIELDS, UNREAD_KEYS, Scan
 from stream_reduct.formats.json_tokens import OPEN_OBJECT, as_array
 from stream_reduct.formats.messages import NULL, Bytes, ByteStrings
+from stream_reduct.formats.records import RecordKind, Records
 from stream_reduct.formats.spans import Spans, bounds, factorize_cells, room_for
 
 _DECODER = msgspec.json.Decoder(list[Any])
@@ -71,10 +73,12 @@ class JsonScanner:
     def records(self, buffer: Bytes, scan: Scan) -> Records:
         messages, parts, starts, lengths, first_bytes = scan.records
         objects = first_bytes == OPEN_OBJECT
-        kinds = np.where(objects, np.uint8(Kind.OBJECT), np.uint8(Kind.NOT_AN_OBJECT))
-        kinds[self._foreign(buffer, scan.cells, np.flatnonzero(objects))] = Kind.FOREIGN
-        kinds[lengths == NULL] = Kind.TOMBSTONE
-        places = self.columns | ({WHOLE: ROOT} if (kinds == Kind.NOT_AN_OBJECT).any() else {})
+        kinds = np.where(objects, np.uint8(RecordKind.OBJECT), np.uint8(RecordKind.NOT_AN_OBJECT))
+        kinds[self._foreign(buffer, scan.cells, np.flatnonzero(objects))] = (
+            RecordKind.NO_KNOWN_FIELDS
+        )
+        kinds[lengths == NULL] = RecordKind.TOMBSTONE
+        places = self.columns | ({WHOLE: ROOT} if (kinds == RecordKind.NOT_AN_OBJECT).any() else {})
         numeric = {path: places[path] for path in self._fields.numeric}
         columns: dict[str, Column] = dict(_numbers(buffer, scan.cells, numeric))
         faults: Faults = {}
@@ -137,7 +141,7 @@ def _coded(
     for path, (codes, distinct) in zip(columns, factorized, strict=True):
         unreadable: Faults = {}
         coded[path] = CodedColumn(codes, _values(buffer, distinct, unreadable))
-        blame(codes, unreadable, faults)
+        spread_faults(codes, unreadable, faults)
     return coded
 
 

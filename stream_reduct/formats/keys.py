@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from stream_reduct.encoding.columns import Faults, texts_of
 from stream_reduct.encoding.values import text
-from stream_reduct.formats.base import WHOLE, Fields, Kind, Records, groups, parents_of
+from stream_reduct.formats.fields import WHOLE, Fields, parents_of
 from stream_reduct.formats.messages import ByteStrings
 from stream_reduct.formats.reader import RecordReader
+from stream_reduct.formats.records import RecordKind, Records, groups
 from stream_reduct.formats.schema_registry import SchemaRegistry
 from stream_reduct.formats.spans import decoded
 
@@ -58,7 +59,9 @@ class KeyReader:
             return [(records, self._names) for records in self._read(self._names, keys, rows)]
         if len(self._names) == 1:  # Most keys have one field, and the same as last time.
             found = self._read(self._names, keys, rows)
-            if not any(each.shapes.any() or (each.kinds != Kind.OBJECT).any() for each in found):
+            if not any(
+                each.shapes.any() or (each.kinds != RecordKind.OBJECT).any() for each in found
+            ):
                 return [(records, self._names) for records in found]
         by_fields = []
         for records in self._read((), keys, rows):
@@ -89,7 +92,7 @@ class KeyReader:
             template = "{" + ", ".join(f"{key}: %s" for key in keys) + "}"
             quoted = zip(*(map(encode_basestring_ascii, part) for part in parts), strict=True)
             ids = list(map(template.__mod__, quoted)) or [""] * len(records)
-        scalars = np.flatnonzero(records.kinds == Kind.NOT_AN_OBJECT).tolist()
+        scalars = np.flatnonzero(records.kinds == RecordKind.NOT_AN_OBJECT).tolist()
         wholes = texts_of(records.column(WHOLE), {}) if scalars else []
         for row in scalars:
             ids[row] = wholes[row]

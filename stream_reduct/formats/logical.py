@@ -12,19 +12,23 @@ import numpy as np
 import polars as pl
 
 from stream_reduct.encoding.columns import (
+    DAY,
+    YEAR_1,
+    YEAR_10000,
     CodedColumn,
     Column,
     Faults,
     Floats,
     numbers_of,
     read_each,
+    spread_faults,
 )
 from stream_reduct.encoding.factorize import categories_of, factorize
 from stream_reduct.encoding.values import Reason, Unusable, brief, plain_number
-from stream_reduct.formats.base import Fields, Records, blame
+from stream_reduct.formats.fields import Fields
+from stream_reduct.formats.records import Records
 
-_DAY = 86_400_000_000  # In microseconds, as are the next two.
-_YEAR_1, _YEAR_10000 = -719_162 * _DAY, 2_932_897 * _DAY
+_DAY, _YEAR_1, _YEAR_10000 = (10**6 * each for each in (DAY, YEAR_1, YEAR_10000))  # Microseconds.
 _MAX_SCALE = 20_000  # PostgreSQL allows 16,383.
 _EXACT_BYTES, _EXACT_SCALE = 6, 22
 
@@ -113,7 +117,7 @@ def _short_decimals(values: list[Any], scale: int) -> Floats:
 def _decimals(codes: Any, pairs: list[tuple[Any, Any]], faults: Faults) -> Column:
     unreadable: Faults = {}
     values = read_each(_decimal, enumerate(pairs), unreadable)
-    blame(codes, unreadable, faults)
+    spread_faults(codes, unreadable, faults)
     return CodedColumn(codes, values)
 
 

@@ -13,12 +13,14 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import DecodeError
 
 from stream_reduct.encoding.values import Rejection
-from stream_reduct.formats.base import Fields, Kind, Records, Schema, groups
+from stream_reduct.formats.base import Schema
+from stream_reduct.formats.fields import Fields
 from stream_reduct.formats.intrinsics import VECTOR
 from stream_reduct.formats.messages import Bytes, ByteStrings, Integers
 from stream_reduct.formats.protobuf_columns import ProtobufColumns
 from stream_reduct.formats.protobuf_scan import WITH_LENGTH, repeated_field, type_indexes
 from stream_reduct.formats.protobuf_schema import ITEMS, file_descriptor, list_class, message_type
+from stream_reduct.formats.records import RecordKind, Records, groups
 from stream_reduct.formats.spans import (
     bounds,
     factorize_cells,
@@ -68,7 +70,9 @@ class ProtobufFormat:
         return Records(
             messages=messages,
             parts=np.zeros(count, np.int64),
-            kinds=np.full(count, Kind.FOREIGN if is_foreign else Kind.OBJECT, np.uint8),
+            kinds=np.full(
+                count, RecordKind.NO_KNOWN_FIELDS if is_foreign else RecordKind.OBJECT, np.uint8
+            ),
             columns=found.columns,
             faults=found.faults,
             shapes=np.full(count, bool(found.unread), np.uint64),

@@ -10,10 +10,11 @@ from google.protobuf.descriptor import FieldDescriptor as Field
 
 from stream_reduct.encoding.columns import CodedColumn, Column, Faults, objects_of
 from stream_reduct.encoding.factorize import factorize
-from stream_reduct.formats.base import Fields, only_where
+from stream_reduct.formats.fields import Fields
 from stream_reduct.formats.logical import Ticks, VariableDecimal
 from stream_reduct.formats.messages import Bytes, Integers, Mask
 from stream_reduct.formats.protobuf_scan import repeated_field, single_fields
+from stream_reduct.formats.records import only_where
 from stream_reduct.formats.spans import Spans, decoded, factorize_cells, strings_at
 from stream_reduct.formats.varints import from_zigzag
 

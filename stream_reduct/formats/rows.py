@@ -12,10 +12,11 @@ from stream_reduct.encoding.columns import Column, objects_of, texts_of
 from stream_reduct.encoding.factorize import categories_of
 from stream_reduct.encoding.named import NamedColumns
 from stream_reduct.encoding.values import Reason, Rejection, Unusable, brief
-from stream_reduct.formats.base import WHOLE, Fields, Kind, Records, printable_name, take
 from stream_reduct.formats.envelopes.base import Changes, Envelope
+from stream_reduct.formats.fields import WHOLE, Fields, printable_name
 from stream_reduct.formats.keys import KeyReader
 from stream_reduct.formats.messages import NULL, Mask, Messages
+from stream_reduct.formats.records import RecordKind, Records, take
 from stream_reduct.formats.registry import ENVELOPES, PLAIN
 from stream_reduct.formats.schema_registry import SchemaRegistry
 from stream_reduct.formats.toast import clear_placeholders
@@ -92,16 +93,16 @@ class RowReader:
             for row in np.flatnonzero(rows).tolist():
                 faults.setdefault(row, Unusable(reason, detail))
 
-        for row in np.flatnonzero(records.kinds == Kind.NOT_AN_OBJECT).tolist():
+        for row in np.flatnonzero(records.kinds == RecordKind.NOT_AN_OBJECT).tolist():
             value = brief(records.column(WHOLE)[row])
             faults[row] = Unusable(Reason.NOT_AN_OBJECT, f"{value} is not an object")
         faults |= records.faults
-        actions[records.kinds == Kind.TOMBSTONE] = Action.DELETE
+        actions[records.kinds == RecordKind.TOMBSTONE] = Action.DELETE
         removes = (actions == Action.DELETE) | (actions == Action.TRUNCATE)
         detail = f"the object has none of the fields, such as {brief(self._config.label)}"
-        refuse((records.kinds == Kind.FOREIGN) & ~removes, Reason.NO_FIELDS, detail)
+        refuse((records.kinds == RecordKind.NO_KNOWN_FIELDS) & ~removes, Reason.NO_FIELDS, detail)
         if self._labels_only:
-            events = removes & (records.kinds != Kind.TOMBSTONE)
+            events = removes & (records.kinds != RecordKind.TOMBSTONE)
             refuse(events, Reason.NO_LABEL, "a deletion on the label topic has no label")
             actions[:] = Action.LABEL
         if self._labels_only or not self._config.keyed:

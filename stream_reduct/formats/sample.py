@@ -14,19 +14,12 @@ from stream_reduct.encoding.named import joined
 from stream_reduct.encoding.records import merged_keys
 from stream_reduct.encoding.values import Rejection, brief
 from stream_reduct.errors import InputError
-from stream_reduct.formats.base import (
-    WHOLE,
-    Fields,
-    Kind,
-    Records,
-    parents_of,
-    places,
-    printable_name,
-)
 from stream_reduct.formats.envelopes.base import Changes
+from stream_reduct.formats.fields import WHOLE, Fields, parents_of, printable_name
 from stream_reduct.formats.keys import KeyReader
 from stream_reduct.formats.messages import NULL, ByteStrings, Mask, Messages
 from stream_reduct.formats.reader import RecordReader
+from stream_reduct.formats.records import RecordKind, Records, places
 from stream_reduct.formats.registry import ENVELOPES, PLAIN
 from stream_reduct.formats.schema_registry import RegistrySettings, SchemaRegistry
 from stream_reduct.formats.toast import clear_placeholders
@@ -65,7 +58,7 @@ def sample_table(
     key_fields, by_connect = _key_fields(messages.keys, registry)
     has_keys = bool((messages.keys.lengths > NULL).any())
     deletes = any(
-        (records.kinds == Kind.TOMBSTONE).any() or (each.actions == Action.DELETE).any()
+        (records.kinds == RecordKind.TOMBSTONE).any() or (each.actions == Action.DELETE).any()
         for records, each in zip(found, changes, strict=True)
     )
     keyed = has_keys and (envelope is not PLAIN or deletes or by_connect)
@@ -109,7 +102,9 @@ def _has_object(records: Records, path: str) -> bool:
 
 def _envelope_of(found: list[Records], paths: list[str]) -> EnvelopeName:
     """The envelope that most of the objects have. Any other wins over the plain one."""
-    objects = sum(np.count_nonzero(records.kinds <= Kind.FOREIGN) for records in found)
+    objects = sum(
+        np.count_nonzero(records.kinds <= RecordKind.NO_KNOWN_FIELDS) for records in found
+    )
     fitting = [
         name
         for name, envelope in ENVELOPES.items()
@@ -123,7 +118,7 @@ def _envelope_of(found: list[Records], paths: list[str]) -> EnvelopeName:
 
 
 def _writes(records: Records, changes: Changes) -> Mask:
-    writes: Mask = (records.kinds == Kind.OBJECT) & ~np.isin(changes.actions, _REMOVALS)
+    writes: Mask = (records.kinds == RecordKind.OBJECT) & ~np.isin(changes.actions, _REMOVALS)
     writes[[*records.faults, *changes.faults]] = False
     return writes
 
@@ -131,7 +126,7 @@ def _writes(records: Records, changes: Changes) -> Mask:
 def _cause(found: list[Records], rejections: list[Rejection]) -> str:
     problems = Counter(each.detail for each in rejections)
     for records in found:
-        scalars = np.flatnonzero(records.kinds == Kind.NOT_AN_OBJECT).tolist()
+        scalars = np.flatnonzero(records.kinds == RecordKind.NOT_AN_OBJECT).tolist()
         problems.update(f"{brief(records.column(WHOLE)[row])} is not an object" for row in scalars)
     return "".join(f": {problem}" for problem, _ in problems.most_common(1))
 

@@ -67,7 +67,7 @@ class Worker:
     def stop(self) -> None:
         """Blocks until each owner has ended its micro-batch."""
         self._stopping.set()
-        self._appoint()
+        self._update_owners()
         for ingest in self._ingests.values():
             ingest.assign(set())
         for thread in self._threads:
@@ -76,10 +76,11 @@ class Worker:
             self._reports.withdraw(self._id)
 
     def assign(self, partitions: set[Partition] | None) -> None:
+        """Take over these partitions. None means that the group is rebalancing."""
         self._assigned = partitions
         for ingest in self._ingests.values():
             ingest.assign(partitions or set())
-        self._appoint()
+        self._update_owners()
         if partitions is not None:
             names = sorted(f"{topic}:{number}" for topic, number in partitions)
             log.info("assigned", extra={"partitions": names})
@@ -100,6 +101,7 @@ class Worker:
         return {p: offsets[0] for p, offsets in found.items() if p in (self._assigned or ())}
 
     def take(self, fetch: Fetch) -> None:
+        """Offer a fetch to every table. One table's failure does not keep it from the others."""
         for ingest in self._ingests.values():
             with ingest.loop_health.surviving():
                 ingest.take(fetch)
@@ -116,7 +118,7 @@ class Worker:
                         ingest.refresh()
             self._refresh_due.wait(min(ingest.due for ingest in ingests) - time.monotonic())
 
-    def _appoint(self) -> None:
+    def _update_owners(self) -> None:
         """A table's owner is whoever has one certain partition of its topic."""
         with self._appointing:
             assigned = set() if self._stopping.is_set() else self._assigned
@@ -137,7 +139,7 @@ class Worker:
 
     def _refresh_metadata(self) -> None:
         self._context.refresh_metadata()
-        self._appoint()
+        self._update_owners()
 
     def _report(self) -> None:
         metrics, report = self._context.metrics, {}

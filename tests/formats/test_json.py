@@ -5,6 +5,9 @@ import math
 import random
 from fractions import Fraction
 
+from stream_reduct.formats import spans
+from stream_reduct.formats.decoder import MessageDecoder
+from stream_reduct.formats.messages import ByteStrings, Messages
 from tests.formats.support import decoder, reasons, rows_of
 from tests.reference import decoding
 
@@ -32,8 +35,8 @@ def message(draw):
     return draw.choice(["\n".join(texts), f"[{','.join(texts)}]\r\n"]).encode()
 
 
-def damaged(draw):
-    text = bytearray(message(draw))
+def damaged(draw, original):
+    text = bytearray(original)
     for _ in range(draw.randrange(3)):
         at = draw.randrange(len(text) + 1)
         text[at : at + draw.randrange(2)] = draw.choices(DAMAGE, k=draw.randrange(2))
@@ -65,7 +68,25 @@ def test_valid_messages_in_any_order_and_spelling():
 
 def test_damaged_messages():
     draw = random.Random(1)
-    assert sum(assert_agrees([damaged(draw) for _ in range(1000)]) for _ in range(8)) > 1000
+    assert (
+        sum(assert_agrees([damaged(draw, message(draw)) for _ in range(1000)]) for _ in range(8))
+        > 1000
+    )
+
+
+def test_damaged_messages_among_others_of_their_layout():
+    draw = random.Random(3)
+    # The reference takes half a surrogate pair for bytes that are not UTF-8.
+    originals = [message(draw).replace(b"\\ud83d\\ude00", b"") for _ in range(100)]
+    assert sum(assert_agrees([damaged(draw, each) for _ in range(80)]) for each in originals) > 1000
+
+
+def test_what_follows_a_message_in_its_fetch_is_no_part_of_it():
+    for after in b"\0", b"\2", b"1}":
+        fetch = ByteStrings.of([b'{"n":1}', after, b'{"n":2', after, b'{"n":3}', after + bytes(99)])
+        messages = Messages(fetch.take(slice(0, None, 2)), ByteStrings.of([None] * 3))
+        block, rejections = MessageDecoder.decode(decoder({"n": (), "y": None}), messages)
+        assert (rows_of(block), reasons(rejections)) == ([(1, None), (3, None)], [(1, "not-json")])
 
 
 def test_messages_that_are_no_objects():
@@ -88,7 +109,8 @@ def test_messages_that_are_no_objects():
     )
 
 
-def test_thousands_of_different_values_stay_apart():
+def test_thousands_of_different_values_stay_apart(monkeypatch):
+    monkeypatch.setattr(spans, "_FIRST_BUCKETS", 1)
     assert_agrees([b'{"a": "%0*d"}' % (number % 20, number % 3000) for number in range(9000)])
 
 

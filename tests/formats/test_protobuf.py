@@ -12,7 +12,8 @@ from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 
 from stream_reduct.encoding.columns import objects_of
-from stream_reduct.formats.base import Fields, Schema
+from stream_reduct.formats.base import Schema
+from stream_reduct.formats.fields import Fields
 from stream_reduct.formats.messages import ByteStrings, Messages
 from stream_reduct.formats.protobuf import ProtobufFormat
 from stream_reduct.formats.protobuf_schema import file_descriptor

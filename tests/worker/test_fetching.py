@@ -73,8 +73,8 @@ def test_one_partitions_trouble_holds_up_no_other(fetch_until, monkeypatch, trou
     good = answer(batch(5, [b"5"]))
     [fetch] = fetch_until(lambda _, number: good if number else trouble, bool)
     assert values(fetch) == {SECOND: [b"5"]}
-    assert reason in fetch.faults[FIRST]
-    assert not fetch.gone
+    assert reason in fetch.unreadable[FIRST]
+    assert not fetch.out_of_range
 
 
 def test_only_the_leader_can_say_that_an_offset_is_gone(fetch_until):
@@ -88,6 +88,6 @@ def test_only_the_leader_can_say_that_an_offset_is_gone(fetch_until):
             return answer(error=errors.OffsetOutOfRangeError)
         return answer(batch(5, [b"5"]))
 
-    *earlier, last = fetch_until(broker, lambda fetch: fetch.gone)
-    assert (last.gone, values(last)) == ({SECOND: 5}, {FIRST: [b"5"]})
-    assert not any(fetch.faults for fetch in earlier)
+    *earlier, last = fetch_until(broker, lambda fetch: fetch.out_of_range)
+    assert (last.out_of_range, values(last)) == ({SECOND: 5}, {FIRST: [b"5"]})
+    assert not any(fetch.unreadable for fetch in earlier)

@@ -1,4 +1,4 @@
-"""What an envelope is."""
+"""The interface of envelopes, which wrap a row and say what happened to it."""
 
 from typing import NamedTuple, Protocol
 
@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from stream_reduct.encoding.columns import Faults
 from stream_reduct.encoding.factorize import categories_of
-from stream_reduct.formats.base import Records
 from stream_reduct.formats.messages import Mask
+from stream_reduct.formats.records import Records
 
 
 class Changes(NamedTuple):
@@ -50,5 +50,4 @@ class Envelope(Protocol):
 
 def has_text(records: Records, path: str, *texts: str) -> Mask:
     """Which records have one of these texts in a field."""
-    column = categories_of(records.column(path), {})
-    return np.array([each in texts for each in column.values], np.bool_).take(column.codes)
+    return categories_of(records.column(path), {}).where(texts.__contains__)

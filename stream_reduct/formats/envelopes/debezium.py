@@ -5,9 +5,9 @@ import numpy as np
 from stream_reduct.core.block import Action
 from stream_reduct.encoding.factorize import factorize
 from stream_reduct.encoding.values import Reason, Unusable, brief
-from stream_reduct.formats.base import Kind, Records
 from stream_reduct.formats.envelopes.base import Changes, has_text
 from stream_reduct.formats.messages import Mask
+from stream_reduct.formats.records import RecordKind, Records
 
 _INSERTS = ("c", "r")  # Create, and read during a snapshot.
 _WRITES = (*_INSERTS, "u")
@@ -15,6 +15,8 @@ _DELETE, _TRUNCATE = "d", "t"
 
 
 class Debezium:
+    """An event has the row `before` and `after` a change, and the operation in `op`."""
+
     new_prefix, old_prefix = "after.", "before."
     paths: tuple[str, ...] = ("op", "after")
 
@@ -25,10 +27,9 @@ class Debezium:
         actions = np.full(len(records), Action.PUT, np.uint8)
         actions[has_text(records, "op", _DELETE)] = Action.DELETE
         actions[has_text(records, "op", _TRUNCATE)] = Action.TRUNCATE
-        after = factorize(records.column("after"))
-        has_row = np.array([each == {} for each in after.values], np.bool_).take(after.codes)
+        has_row = factorize(records.column("after")).where(lambda each: each == {})
         fits = has_text(records, "op", *_WRITES) & has_row | (actions != Action.PUT)
-        misfits = np.flatnonzero(~fits & (records.kinds != Kind.TOMBSTONE)).tolist()
+        misfits = np.flatnonzero(~fits & (records.kinds != RecordKind.TOMBSTONE)).tolist()
         faults = {row: _fault(records.column("op")[row]) for row in misfits}
         return Changes(actions, has_text(records, "op", *_INSERTS), faults)
 

@@ -4,14 +4,16 @@ import numpy as np
 
 from stream_reduct.core.block import Action
 from stream_reduct.encoding.encoder import BY_CONTENT
-from stream_reduct.formats.base import Records
 from stream_reduct.formats.envelopes.base import Changes, has_text
 from stream_reduct.formats.messages import Mask
+from stream_reduct.formats.records import Records
 
 _DELETED = "__deleted"  # As Debezium's ExtractNewRecordState rewrites a deletion.
 
 
 class Plain:
+    """A record writes its row, or deletes it if it is marked as deleted."""
+
     new_prefix = old_prefix = ""
     paths: tuple[str, ...] = (_DELETED,)
 

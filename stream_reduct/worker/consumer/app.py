@@ -34,7 +34,7 @@ from stream_reduct.worker.health import LoopHealth
 Result = TypeVar("Result")
 
 
-class Reader(Protocol):
+class FetchHandler(Protocol):
     """The worker, as the consumer sees it."""
 
     config: Config
@@ -58,13 +58,13 @@ class _WithoutProducer(BootStrategy):
 
 
 class App(faust.App):
-    """The Faust app of one worker. Its one agent hands each fetch to the reader."""
+    """The Faust app of one worker. Its one agent hands each fetch to the handler."""
 
     BootStrategy = _WithoutProducer
 
-    def __init__(self, reader: Reader, topics: list[str]) -> None:
+    def __init__(self, handler: FetchHandler, topics: list[str]) -> None:
         super().__init__(
-            reader.config.name,
+            handler.config.name,
             loop=asyncio.get_running_loop(),
             web_enabled=False,
             topic_allow_declare=False,
@@ -76,7 +76,7 @@ class App(faust.App):
         )
         # Compiling this kernel at the first fetch would hold up the heartbeats.
         index_records(np.frombuffer(b"", np.uint8), 0, [])
-        self.reader, self.received, self.ingesting = reader, asyncio.Event(), asyncio.Lock()
+        self.handler, self.received, self.ingesting = handler, asyncio.Event(), asyncio.Lock()
         thread = ThreadPoolExecutor(1, "ingest")  # Each further thread would take fresh memory.
 
         @self.agent(self.topic(*topics, acks=False))
@@ -84,17 +84,17 @@ class App(faust.App):
             async for fetch in fetches:
                 async with self.ingesting:
                     self.received.set()
-                    await self.loop.run_in_executor(thread, reader.take, fetch)
+                    await self.loop.run_in_executor(thread, handler.take, fetch)
                 fetch.clear()  # Faust holds on to a stream's last value.
 
         @self.on_partitions_revoked.connect
         async def revoked(*_: object, **__: object) -> None:
-            reader.assign(None)
+            handler.assign(None)
 
         @self.on_partitions_assigned.connect
         async def assigned(_: object, /, *arguments: Any, **__: object) -> None:
             [partitions] = arguments
-            reader.assign({(topic, number) for topic, number in partitions})
+            handler.assign({(topic, number) for topic, number in partitions})
 
     async def run(self) -> None:
         """Until it is cancelled, or fails. `stop` then leaves the group."""
@@ -105,7 +105,7 @@ class App(faust.App):
             self.crash_reason = error
         if isinstance(self.crash_reason, StreamReductError):
             raise self.crash_reason
-        brokers = self.reader.config.kafka.brokers
+        brokers = self.handler.config.kafka.brokers
         raise StreamReductError(f"Kafka at {brokers}: the consumer failed: {self.crash_reason!r}")
 
     def _create_directories(self) -> None:
@@ -127,7 +127,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
     _committing: asyncio.Task[None] | None = None
 
     def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> AIOKafkaConsumer:
-        config = self.app.reader.config
+        config = self.app.handler.config
         return fetching.new_consumer(config, group=config.name)
 
     @cached_property
@@ -159,19 +159,23 @@ class _Consumer(driver.Consumer):
 
     async def getmany(self, timeout: float) -> AsyncIterator[tuple[TP, Message]]:
         """At most one message, whose value is a whole Fetch."""
-        app, reader = self.app, self.app.reader
+        app, handler = self.app, self.app.handler
         await self.can_resume_flow.wait()
         opened = time.monotonic()
         try:
-            fetch = await self._in_thread(self._thread.fetch(reader.wanted()))
+            fetch = await self._in_thread(self._thread.fetch(handler.wanted()))
         except KafkaError as error:
-            reader.loop_health.fail(error)
+            handler.loop_health.fail(error)
             await asyncio.sleep(1)
             return
         if fetch is None:
             return
-        reader.loop_health.beat()
-        partitions = [*(run.partition for run in fetch.runs), *fetch.gone, *fetch.faults]
+        handler.loop_health.beat()
+        partitions = [
+            *(run.partition for run in fetch.runs),
+            *fetch.out_of_range,
+            *fetch.unreadable,
+        ]
         if not (partitions and self.flow_active and partitions[0] in self._get_active_partitions()):
             return
         lagging = any(run.lagging for run in fetch.runs)
@@ -181,11 +185,11 @@ class _Consumer(driver.Consumer):
             async with asyncio.timeout(1):
                 await app.received.wait()
         # Each table reports its own health while it takes the fetch.
-        with reader.loop_health.health.computing(reader.loop_health.loop):
+        with handler.loop_health.health.computing(handler.loop_health.loop):
             async with app.ingesting:
                 pass
         if not lagging:
-            await asyncio.sleep(opened + reader.config.worker.linger_ms / 1000 - time.monotonic())
+            await asyncio.sleep(opened + handler.config.worker.linger_ms / 1000 - time.monotonic())
 
     def _wrapped(self, fetch: Any, topic: str, partition: int) -> Message:
         generation = self.app.consumer_generation_id
@@ -197,7 +201,7 @@ class _Consumer(driver.Consumer):
         return {}
 
     async def force_commit(self, topics: Any = None, start_new_transaction: bool = True) -> bool:
-        if offsets := self.app.reader.stored():
+        if offsets := self.app.handler.stored():
             await self._in_thread(self._thread.commit_for_lag_tools(offsets))
         return True
 

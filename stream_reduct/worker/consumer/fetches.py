@@ -37,13 +37,13 @@ class Fetch(Struct, eq=False):
 
     buffer: Bytes
     runs: list[Run] = []
-    gone: Offsets = {}
+    out_of_range: Offsets = {}
     """The offsets asked for that their partition's leader does not have."""
-    faults: dict[Partition, str] = {}
+    unreadable: dict[Partition, str] = {}
     """The partitions that cannot be read at present, with the reason."""
 
     def __bool__(self) -> bool:
-        return bool(self.runs or self.gone or self.faults)
+        return bool(self.runs or self.out_of_range or self.unreadable)
 
     def messages(self, runs: Sequence[Run]) -> Messages:
         """The messages of some runs of one topic, one run after another."""

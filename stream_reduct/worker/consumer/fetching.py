@@ -23,8 +23,8 @@ from stream_reduct.store.state import Offsets, Partition
 from stream_reduct.worker.consumer.connections import adapt_connections
 from stream_reduct.worker.consumer.fetches import Fetch, Run
 from stream_reduct.worker.consumer.record_batches import (
-    Batch,
     BatchReader,
+    RecordBatch,
     UnreadableBatchError,
     index_records,
 )
@@ -86,7 +86,7 @@ class Fetcher:
         self._answers: dict[Partition, _Answer] = {}
         self._served: defaultdict[Partition, float] = defaultdict(float)
         self._retry_at: defaultdict[Partition, float] = defaultdict(float)
-        self._faults: dict[Partition, tuple[float, str]] = {}
+        self._unreadable: dict[Partition, tuple[float, str]] = {}
         """From when each is reported, and why."""
         self._heard, self._budget = time.monotonic(), FETCH_BYTES
 
@@ -135,7 +135,7 @@ class Fetcher:
             node = self._own._select_read_replica(TopicPartition(*partition))
             if node is None or node < 0:
                 self._client.add_topic(partition[0])
-                self._note_fault(partition, "it has no leader")
+                self._mark_unreadable(partition, "it has no leader")
             elif node not in self._requests:
                 by_node[node][partition] = wanted[partition]
         for node, offsets in by_node.items():
@@ -166,9 +166,9 @@ class Fetcher:
                     TopicPartition(topic, answer[0]),
                     dict(zip(fields, answer, strict=True)),
                 )
-                self._note_answer(node, partition, offsets[partition], facts)
+                self._keep_answer(node, partition, offsets[partition], facts)
 
-    def _note_answer(
+    def _keep_answer(
         self, node: int, partition: TopicPartition, offset: int, facts: dict[str, Any]
     ) -> None:
         error, end = errors.for_code(facts["error_code"]), None
@@ -180,16 +180,16 @@ class Fetcher:
             # A follower may merely be behind, so only the leader's word counts.
             from_leader = node == self._client.cluster.leader_for_partition(partition)
             if not (error is errors.OffsetOutOfRangeError and from_leader):
-                self._note_fault(partition, f"the broker answers {error.__name__}")
+                self._mark_unreadable(partition, f"the broker answers {error.__name__}")
                 return
         aborted = facts["aborted_transactions"] or ()
         reader = BatchReader(facts["message_set"] or b"", offset, aborted)
         self._answers[partition] = _Answer(reader, end, time.monotonic())
 
-    def _note_fault(self, partition: Partition, reason: str, *, lasting: bool = False) -> None:
+    def _mark_unreadable(self, partition: Partition, reason: str, *, lasting: bool = False) -> None:
         now = time.monotonic()
-        since, _ = self._faults.get(partition, (now + _FAULT_SECONDS, ""))
-        self._faults[partition] = now if lasting else since, reason
+        since, _ = self._unreadable.get(partition, (now + _FAULT_SECONDS, ""))
+        self._unreadable[partition] = now if lasting else since, reason
         self._retry_at[partition] = now + (_SILENCE_SECONDS if lasting else _RETRY_SECONDS)
         self._client.force_metadata_update()
 
@@ -200,7 +200,7 @@ class Fetcher:
         ]
         answers = {partition: self._answers.pop(partition) for partition in arrived}
         share = self._budget // max(sum(bool(answer.reader) for answer in answers.values()), 1)
-        read: dict[Partition, list[Batch]] = {}
+        read: dict[Partition, list[RecordBatch]] = {}
         for partition, answer in answers.items():
             with self._isolated(partition):
                 read[partition] = answer.reader.read(share)
@@ -211,22 +211,22 @@ class Fetcher:
             reader, partition_end, _ = answers[partition]
             start, end = wanted[partition], reader.offset
             if partition_end is None:
-                fetch.gone[partition] = start
+                fetch.out_of_range[partition] = start
                 continue
             with self._isolated(partition):
                 run = Run(
                     partition, start, end, partition_end, index_records(fetch.buffer, at, batches)
                 )
                 fetch.runs.append(run.between(start, end))  # A batch may begin before `start`.
-                self._faults.pop(partition, None)
+                self._unreadable.pop(partition, None)
                 if reader:
                     self._answers[partition] = answers[partition]
             at += sum(len(batch.records) for batch in batches)
             if start < end:
                 self._served[partition] = time.monotonic()
-        for partition, (since, reason) in self._faults.items():
+        for partition, (since, reason) in self._unreadable.items():
             if partition in wanted and since <= time.monotonic():
-                fetch.faults[partition] = reason
+                fetch.unreadable[partition] = reason
         return fetch
 
     @contextmanager
@@ -234,7 +234,7 @@ class Fetcher:
         try:
             yield
         except UnreadableBatchError as error:
-            self._note_fault(partition, f"a batch is unreadable: {error}", lasting=True)
+            self._mark_unreadable(partition, f"a batch is unreadable: {error}", lasting=True)
 
 
 def _budget_after(fetch: Fetch) -> int:

@@ -40,7 +40,7 @@ class UnreadableBatchError(Exception):
     """A batch is damaged, or of a kind that cannot be read."""
 
 
-class Batch(NamedTuple):
+class RecordBatch(NamedTuple):
     """A batch of committed messages, decompressed."""
 
     records: bytes | memoryview
@@ -69,7 +69,7 @@ class BatchReader:
         rest = self._rest
         return len(rest) >= _PREFIX.size and len(rest) >= _LENGTH_END + _PREFIX.unpack_from(rest)[1]
 
-    def read(self, budget: int) -> list[Batch]:
+    def read(self, budget: int) -> list[RecordBatch]:
         """The next committed batches, until they hold `budget` bytes.
 
         Raises UnreadableBatchError only once the batches before the faulty one have been given.
@@ -88,7 +88,7 @@ class BatchReader:
                 budget -= len(batch.records)
         return batches
 
-    def _next(self) -> Batch | None:
+    def _next(self) -> RecordBatch | None:
         _, length, version = _PREFIX.unpack_from(self._rest)
         whole = self._rest[: _LENGTH_END + length]
         data = whole if version >= 2 else _in_present_format(whole)
@@ -103,7 +103,7 @@ class BatchReader:
             if size * _LEAST_RECORD_BYTES > len(records):
                 raise ValueError("it is too short for its records")
             own = not flags & _LOG_APPEND_TIME
-            batch = Batch(records, size, base, first_time if own else latest_time, own)
+            batch = RecordBatch(records, size, base, first_time if own else latest_time, own)
         self._rest, self.offset = self._rest[len(whole) :], max(self.offset, base + last + 1)
         return batch
 
@@ -117,14 +117,14 @@ class BatchReader:
         return not (flags & _TRANSACTIONAL and producer in self._aborting)
 
 
-def index_records(buffer: Bytes, start: int, batches: list[Batch]) -> Integers:
+def index_records(buffer: Bytes, start: int, batches: list[RecordBatch]) -> Integers:
     """Where each record's key and value lie, with its offset and timestamp.
 
     The batches' records lie in the buffer one after another, from `start`.
     """
     headers = np.array([(len(batch.records), *batch[1:]) for batch in batches], np.int64)
     index = np.empty((len(FIELDS), sum(batch.size for batch in batches)), np.int64)
-    if not _index(buffer, start, headers.reshape(-1, len(Batch._fields)), index):
+    if not _index(buffer, start, headers.reshape(-1, len(RecordBatch._fields)), index):
         raise UnreadableBatchError("a record is malformed")
     return index
 

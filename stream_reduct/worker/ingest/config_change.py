@@ -19,7 +19,7 @@ class Decision(Enum):
 
 
 class ConfigChange:
-    """Decides for one table of one worker.
+    """Decides whether a worker makes its own config a table's, or follows the stored one.
 
     A config that the table never had is applied at once. One that it had before may belong to a
     worker that a rolling restart has yet to reach, so it is applied only once no running worker

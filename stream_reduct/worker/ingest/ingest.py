@@ -70,14 +70,14 @@ class Ingest:
         self._config: TableConfig | None = None
         self._decoders: dict[str, MessageDecoder] = {}
         self._assigned: set[Partition] = set()
-        self._faults: dict[Partition, str] = {}
+        self._unreadable: dict[Partition, str] = {}
         self._full = self._failing = False
         self._lock = threading.Lock()
 
     def assign(self, partitions: set[Partition]) -> None:
         """These are the worker's partitions, of any topics."""
         self._assigned = {partition for partition in partitions if partition[0] in self.topics}
-        self._faults = {}
+        self._unreadable = {}
         self._pause()
 
     def wanted(self) -> Offsets:
@@ -101,7 +101,7 @@ class Ingest:
                 raise
 
     def take(self, fetch: Fetch) -> int:
-        """Append what continues the table's offsets, and return the number of those messages."""
+        """Append the messages that follow the table's offsets, and return how many they were."""
         with self._lock:
             try:
                 return sum(self._take(topic, fetch) for topic in self.topics)
@@ -133,14 +133,14 @@ class Ingest:
             self._decoders = self._context.decoders(state.name, state.config)
             self._config = state.config
         # Appending nothing fails if Redis is full.
-        status = self._log.append(meta, unreadable=self._faults)
+        status = self._log.append(meta, unreadable=self._unreadable)
         paused = decision is Decision.WAIT or state.redis.exists(state.keys.paused)
         self._meta = None if paused else meta
-        self._note(status)
+        self._follow_status(status)
         lags = self.lags()
         self._failing &= any(lags.get(partition) for partition in self._assigned)
         if faults := [
-            f"{topic!r}, partition {n}: {why}" for (topic, n), why in self._faults.items()
+            f"{topic!r}, partition {n}: {why}" for (topic, n), why in self._unreadable.items()
         ]:
             self.loop_health.fail(StreamReductError(f"cannot read {'; '.join(faults)}"))
         elif not self._failing:
@@ -155,7 +155,7 @@ class Ingest:
         if meta.halted:
             raise StreamReductError(meta.halted)
 
-    def _note(self, status: LogStatus | None) -> None:
+    def _follow_status(self, status: LogStatus | None) -> None:
         """Stop reading if the append was refused, or while the owner is too far behind."""
         if status is None:
             self._pause()
@@ -173,20 +173,20 @@ class Ingest:
     def _take(self, topic: str, fetch: Fetch) -> int:
         if (meta := self._meta) is None:
             return 0
-        for partition, offset in fetch.gone.items():
+        for partition, offset in fetch.out_of_range.items():
             if partition[0] == topic and self.offsets.get(partition, 0) == offset:
                 reason = f"Kafka no longer has offset {offset} of {topic!r}, partition "
                 self._log.halt(meta, {partition: offset}, f"{reason}{partition[1]}; {WAY_FORWARD}")
                 raise SupersededError(reason)
-        self._faults |= {p: why for p, why in fetch.faults.items() if p[0] == topic}
+        self._unreadable |= {p: why for p, why in fetch.unreadable.items() if p[0] == topic}
         answered = [run for run in fetch.runs if run.partition[0] == topic]
-        self.ends.note(answered)
+        self.ends.update(answered)
         runs = []
         for run in answered:
             # Other tables on the topic may need other stretches.
             start, end = self.offsets.get(run.partition, 0), self.ends.clipped(run)
             if run.start <= start <= end:
-                self._faults.pop(run.partition, None)
+                self._unreadable.pop(run.partition, None)
             if run.start <= start < end and run.partition not in self.status.held:
                 runs.append(run.between(start, end))
         return self._append(meta, topic, runs, fetch.messages(runs)) if runs else 0
@@ -212,7 +212,7 @@ class Ingest:
         if status is None:
             raise SupersededError("the offsets or the config have changed")
         self.offsets, self._failing = offsets, False
-        self._note(status)
+        self._follow_status(status)
         name, metrics = self._state.name, self._context.metrics
         metrics.messages.labels(name).inc(len(messages))
         for reason, count in reasons.items():

@@ -39,7 +39,7 @@ class PartitionEnds:
         """The end of the part of a run that lies within the limits."""
         return run.end if self.limits is None else min(run.end, self.limits.get(run.partition, 0))
 
-    def note(self, runs: Iterable[Run]) -> None:
+    def update(self, runs: Iterable[Run]) -> None:
         """Learn from a fetch. If it shows a sudden backlog, other partitions may have one too."""
         if self.limits is not None or not runs:
             return

@@ -34,7 +34,7 @@ async def read_until(
         wanted = {p: offset for p, offset in ingest.wanted().items() if offset < ends[p]}
         fetch = await fetcher.fetch(wanted, some_paused=True)
         if fetch:
-            for (topic, number), reason in fetch.faults.items():
+            for (topic, number), reason in fetch.unreadable.items():
                 raise StreamReductError(f"cannot read {topic!r}, partition {number}: {reason}")
             messages += await asyncio.to_thread(ingest.take, fetch)
         if fetch or not wanted:
