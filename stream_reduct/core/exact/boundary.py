@@ -6,6 +6,7 @@ docs/prepare.md cites (J. Univ. Sci. Technol. Beijing, 2006, no. 9, p. 904).
 """
 
 from collections.abc import Iterator, Sequence
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from stream_reduct.core.exact.candidate_costs import CandidateCosts, candidate_costs
 from stream_reduct.core.exact.refinement import refine
-from stream_reduct.core.kernel import Codes, Counts, Indexes, Slots, Words, kernel
+from stream_reduct.core.kernel import Codes, Counts, Indexes, Slots, Words, bare_kernel
 from stream_reduct.core.storage.partition import NO_LABEL
 from stream_reduct.core.storage.rows import Rows
 
@@ -27,8 +28,9 @@ class Costs(NamedTuple):
     @classmethod
     def of_one_class(cls, label_weights: NDArray[np.int64]) -> "Costs":
         """The costs of the empty set, from how many rows have each label."""
-        rows = int(label_weights.sum())
-        conflicts = rows**2 - int(label_weights @ label_weights)
+        weights = label_weights.tolist()
+        rows = sum(weights)
+        conflicts = rows**2 - sum(map(mul, weights, weights))
         return cls(conflicts, rows if conflicts else 0)
 
 
@@ -37,37 +39,42 @@ class Boundary(NamedTuple):
 
     rows: Rows
     weights: Counts
-    """By slot. A member may stand for one distinct row or for a whole cell."""
-    members: Indexes
+    """By slot. A slot may stand for one distinct row or for a whole cell."""
+    used: Words
+    """A packed row with every bit that one of the rows may have."""
+    slots: Indexes
     """Class by class, and within a class label by label."""
     ends: Indexes
-    """Where in `members` each class ends."""
+    """Where in `slots` each class ends."""
     conflicts: int
     boundary_size: int
 
     @classmethod
     def of(cls, rows: Rows, weights: Counts, attributes: Sequence[int]) -> "Boundary":
         """The boundary on these attributes of the labelled slots that have a weight."""
-        members, totals = _by_label(rows.labels, weights, len(rows.label_weights))
+        totals, places = np.zeros((2, len(rows.label_weights) + 1), np.int64)
+        used, slots = np.zeros_like(rows.layout.full_mask), np.empty(len(weights), np.uint32)
+        size = _sort_by_label(rows.words, rows.labels, weights, totals, places, used, slots)
         costs = Costs.of_one_class(totals)
         if not costs.conflicts:
-            return cls(rows, weights, members[:0], members[:0], *costs)
-        ends = np.array([len(members)], np.uint32)
-        return cls(rows, weights, members, ends, *costs).refined(attributes)
+            return cls(rows, weights, used, slots[:0], slots[:0], *costs)
+        ends = np.array([size], np.uint32)
+        return cls(rows, weights, used, slots[:size], ends, *costs).refined(attributes)
 
     def refined(self, attributes: Sequence[int]) -> "Boundary":
         """The boundary once these attributes are added."""
-        rows, weights, members, ends, *costs = self
+        rows, weights, used, slots, ends, *costs = self
         for word, bits in rows.layout.bits_of(attributes).items():
-            members, ends, *costs = refine(rows, weights, members, ends, word, bits)
-        return Boundary(rows, weights, members, ends, *costs)
+            if len(slots):
+                slots, ends, *costs = refine(rows, weights, slots, ends, word, bits)
+        return Boundary(rows, weights, used, slots, ends, *costs)
 
     def refined_without_each(self, attributes: Sequence[int]) -> Iterator["Boundary"]:
         """For each of the attributes, the boundary once all the others are added.
 
         Halving shares the work: each half is added once for all the attributes of the other.
         """
-        if len(attributes) <= 1 or not len(self.members):
+        if len(attributes) <= 1 or not len(self.slots):
             yield from [self] * len(attributes)
             return
         first, second = attributes[: len(attributes) // 2], attributes[len(attributes) // 2 :]
@@ -76,68 +83,80 @@ class Boundary(NamedTuple):
 
     def candidate_costs(self, candidates: Sequence[int], *, sizes: bool) -> CandidateCosts:
         """The conflicts, and with `sizes` the boundary's size, that each candidate would leave."""
-        rows, layout, chosen = self.rows, self.rows.layout, np.array(candidates, np.intp)
-        table = rows.words, rows.labels, self.weights, self.members, self.ends
-        fields = layout.word[chosen], layout.shift[chosen], layout.mask[chosen]
-        return CandidateCosts(*candidate_costs(*table, *fields, sizes))
+        return candidate_costs(
+            self.rows, self.weights, self.slots, self.ends, self.used, candidates, sizes
+        )
 
     def some_pairs(self, random: np.random.Generator) -> tuple[Slots, Slots]:
-        """Each member with its class's first and last, which differ in label, and with any one."""
+        """Each slot with its class's first and last, which differ in label, and with any one."""
         sizes = np.diff(self.ends, prepend=0)
         stops = np.repeat(self.ends, sizes).astype(np.intp)
         starts = stops - np.repeat(sizes, sizes)
-        members = self.members.astype(np.int32)
+        slots = self.slots.astype(np.int32)
         partners = np.concatenate([starts, stops - 1, random.integers(starts, stops)])
-        return np.tile(members, 3), members[partners]
+        return np.tile(slots, 3), slots[partners]
 
     def conflict_on(self, attribute: int, eligible: NDArray[np.bool_]) -> tuple[int, int]:
-        """An eligible member, and one of its class with another label and value of `attribute`.
+        """Two slots of one class that differ in label and in `attribute`; the first is eligible.
 
         The pair is a recent one, since old rows are the first to leave a window.
         """
         rows = self.rows
-        ((word, bits),) = rows.layout.bits_of([attribute]).items()
+        word, bits = rows.layout.fields[attribute]
         return _conflict_on(
-            rows.words, rows.labels, self.members, self.ends, word, np.uint64(bits), eligible
+            rows.words, rows.labels, self.slots, self.ends, word, np.uint64(bits), eligible
         )
 
 
-@kernel
-def _by_label(
-    labels: Codes, weights: Counts, label_count: int
-) -> tuple[Indexes, NDArray[np.int64]]:
-    """The labelled slots that have a weight, and the weight of each label."""
-    starts, totals = np.zeros(label_count + 1, np.intp), np.zeros(label_count, np.int64)
+@bare_kernel
+def _sort_by_label(
+    words: Words,
+    labels: Codes,
+    weights: Counts,
+    totals: NDArray[np.int64],
+    places: NDArray[np.int64],
+    used: Words,
+    slots: Indexes,
+) -> int:
+    """Lists the labelled slots that have a weight, and returns their number.
+
+    It also adds up each label's weight, and collects the bits that the rows use.
+    """
     for slot in range(len(weights)):
         if weights[slot] and labels[slot] != NO_LABEL:
-            starts[labels[slot] + 1] += 1
+            places[labels[slot]] += 1
             totals[labels[slot]] += weights[slot]
-    for label in range(label_count):
-        starts[label + 1] += starts[label]
-    members = np.empty(starts[label_count], np.uint32)
+    size = 0
+    for label in range(len(places)):
+        places[label], size = size, size + places[label]
     for slot in range(len(weights)):
         if weights[slot] and labels[slot] != NO_LABEL:
-            members[starts[labels[slot]]] = slot
-            starts[labels[slot]] += 1
-    return members, totals
+            slots[np.uint64(places[labels[slot]])] = slot
+            places[labels[slot]] += 1
+    for word in range(len(used)):
+        bits = np.uint64(0)
+        for slot in range(len(weights)):
+            bits |= words[slot, word]
+        used[word] = bits
+    return size
 
 
-@kernel
+@bare_kernel
 def _conflict_on(
     words: Words,
     labels: Codes,
-    members: Indexes,
+    slots: Indexes,
     ends: Indexes,
     word: int,
     bits: np.uint64,
     eligible: NDArray[np.bool_],
 ) -> tuple[int, int]:
-    best_left = best_right = -1
+    best_left = best_right = best_older = -1
     start = 0
-    for end in ends:
-        tried = -1
+    for at in range(len(ends)):
+        end, tried = int(ends[at]), -1
         for position in range(end - 1, start - 1, -1):
-            left, right = int(members[position]), -1
+            left, right = int(slots[position]), -1
             # One that is like the last has no partner either, and a class may hold millions.
             if not eligible[position] or (
                 tried >= 0
@@ -145,16 +164,17 @@ def _conflict_on(
                 and not (words[left, word] ^ words[tried, word]) & bits
             ):
                 continue
+            if left <= best_older:
+                break
             for index in range(start, end):
-                other = members[index]
-                if (labels[other] != labels[left]) & (
-                    (words[left, word] ^ words[other, word]) & bits != 0
-                ):
-                    right = max(right, int(other))
-            if min(left, right) > min(best_left, best_right):
-                best_left, best_right = left, right
+                other = int(slots[index])
+                differs = (words[left, word] ^ words[other, word]) & bits != 0
+                if differs & (labels[other] != labels[left]) & (other > right):
+                    right = other
+            if right > best_older:
+                best_left, best_right, best_older = left, right, left if left < right else right
             if right >= 0:
                 break
             tried = left
-        start = int(end)
+        start = end
     return best_left, best_right

@@ -1,19 +1,27 @@
-"""The costs that each candidate attribute would leave, for all candidates in one pass."""
+"""The costs that each candidate attribute would leave, for all candidates in one pass.
 
+A *run* is the slots of one class that share a label. Each value of each candidate has a *tally*:
+its weight so far in the present class, and in the present run.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Codes, Counts, Indexes, Words, bare_inlined, kernel
+from stream_reduct.core.kernel import Codes, Counts, Indexes, Words, bare_inlined, bare_kernel
+from stream_reduct.core.storage.rows import Rows
 
 _VECTOR_GAIN = 4
 """About how many tallies a vectorised sweep updates in the time that one alone takes."""
 _LONG_RUN = 400
-"""From so many members on, counting whole bytes of rows repays adding up the counts afterwards."""
-_BYTE, _EIGHT = np.uint64(255), np.uint64(8)
+"""From so many slots on, counting whole bytes of rows repays adding up the counts afterwards."""
+_STRIDE = np.uint64(32)
+"""The end of a long run is sought in steps of so many slots."""
+_ONE, _EIGHT, _BYTE = np.uint64(1), np.uint64(8), np.uint64(255)
 
-# What is known of each value of each candidate, as of the last run of members that had it.
+# What is known of each value of each candidate, as of the last run of slots that had it.
 _RUN, _IN_CLASS, _IN_LABEL, _ONE_LABEL, _IN_BOUNDARY = range(5)
 
 
@@ -24,100 +32,112 @@ class CandidateCosts(NamedTuple):
     boundary_size: NDArray[np.int64]
 
 
-@kernel
 def candidate_costs(
+    rows: Rows,
+    weights: Counts,
+    slots: Indexes,
+    ends: Indexes,
+    used: Words,
+    candidates: Sequence[int],
+    sizes: bool,
+) -> CandidateCosts:
+    """For the classes of a `Boundary`. The boundary's sizes take time, so are 0 without `sizes`."""
+    layout, chosen = rows.layout, np.array(candidates, np.intp)
+    word, shift, mask = layout.word[chosen], layout.shift[chosen], layout.mask[chosen]
+    # The values of all candidates are numbered in one row.
+    first = np.zeros(len(chosen) + 1, np.uint64)
+    np.add.accumulate(((used[word] >> shift) & mask) + _ONE, out=first[1:])
+    values = first.item(-1)
+    tallies, pairs = np.zeros((5, values), np.int32), np.zeros(values, np.int64)
+    in_run = np.zeros(values + 256, np.int32)
+    by_byte = np.empty((8 * layout.words_per_row, 256), np.int32)
+    _tally_runs(
+        rows.words, rows.labels, weights, slots, ends, used, word, shift, mask, first, sizes,
+        tallies, pairs, in_run, by_byte,
+    )  # fmt: skip
+    starts = first[:-1].view(np.intp)
+    conflicts = np.add.reduceat(pairs, starts)
+    boundary_size = np.add.reduceat(tallies[_IN_BOUNDARY], starts, dtype=np.int64)
+    return CandidateCosts(conflicts + conflicts, boundary_size)
+
+
+@bare_kernel
+def _tally_runs(
     words: Words,
     labels: Codes,
     weights: Counts,
-    members: Indexes,
+    slots: Indexes,
     ends: Indexes,
+    used: Words,
     word: Words,
     shift: Words,
     mask: Words,
+    first: Words,
     sizes: bool,
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """A *run* is the members of one class that share a label.
-
-    The boundary's sizes take extra time, so they are 0 unless `sizes` asks for them.
-    """
-    highest = np.zeros(words.shape[1], np.uint64)
-    for slot in members:
-        for index in range(len(highest)):
-            highest[index] |= words[slot, index]
-    # The values of all candidates are numbered in one row.
-    first = np.zeros(len(word) + 1, np.uint64)
-    for each in range(len(word)):
-        first[each + 1] = first[each] + ((highest[word[each]] >> shift[each]) & mask[each])
-        first[each + 1] += np.uint64(1)
-    values = np.intp(first[-1])
-    tallies, pairs = np.zeros((5, values), np.int32), np.zeros(values, np.int64)
-    in_run = np.zeros(values + 256, np.int32)
-    by_byte = np.zeros((8 * len(highest), 256), np.int32)
-
-    start = run = np.uint32(0)
-    for end in ends:
+    tallies: Counts,
+    pairs: NDArray[np.int64],
+    in_run: Counts,
+    by_byte: Counts,
+) -> None:
+    start = run = np.uint64(0)
+    for at in range(len(ends)):
+        end = np.uint64(ends[at])
         while run < end:
-            stop = np.uint32(run + 1)
-            while stop < end and labels[members[stop]] == labels[members[run]]:
-                stop = np.uint32(stop + 1)
-            if np.intp(stop - run) * len(word) * _VECTOR_GAIN >= values:
-                is_long = stop - run >= _LONG_RUN
-                if is_long:
-                    _count_bytes(words, weights, members, run, stop, by_byte)
+            label, stop = labels[slots[run]], run
+            while stop + _STRIDE < end and labels[slots[stop + _STRIDE]] == label:
+                stop += _STRIDE
+            while stop < end and labels[slots[stop]] == label:
+                stop += _ONE
+            length = np.intp(stop - run)
+            if length * len(word) * _VECTOR_GAIN >= len(pairs):
+                if length >= _LONG_RUN:
+                    _count_bytes(words, weights, used, slots[run:stop], by_byte)
                 for each in range(len(word)):
                     index, offset, bits, base = word[each], shift[each], mask[each], first[each]
-                    if is_long and bits <= _BYTE:
+                    if length >= _LONG_RUN and bits <= _BYTE:
                         place, offset = index * _EIGHT + offset // _EIGHT, offset % _EIGHT
-                        for byte in range(np.uint64(256)):
+                        for byte in range(_BYTE + _ONE):
                             in_run[base + ((byte >> offset) & bits)] += by_byte[place, byte]
                     else:
                         for position in range(run, stop):
-                            slot = members[position]
+                            slot = slots[position]
                             in_run[base + ((words[slot, index] >> offset) & bits)] += weights[slot]
-                for value in range(values):
-                    _tally(tallies, pairs, value, in_run[value], start, run, sizes)
+                for value in range(len(pairs)):
+                    _tally(tallies, pairs, np.uint64(value), in_run[value], start, run, sizes)
                     in_run[value] = 0
             else:
                 for position in range(run, stop):
-                    slot = members[position]
+                    slot = slots[position]
                     for each in range(len(word)):
                         code = (words[slot, word[each]] >> shift[each]) & mask[each]
                         _tally(tallies, pairs, first[each] + code, weights[slot], start, run, sizes)
             run = stop
         start = end
 
-    conflicts, boundary_size = np.zeros(len(word), np.int64), np.zeros(len(word), np.int64)
-    for each in range(len(word)):
-        for value in range(first[each], first[each + 1]):
-            conflicts[each] += 2 * pairs[value]
-            boundary_size[each] += tallies[_IN_BOUNDARY, value]
-    return conflicts, boundary_size
-
 
 @bare_inlined
-def _count_bytes(
-    words: Words, weights: Counts, members: Indexes, run: np.uint32, stop: np.uint32, into: Counts
-) -> None:
+def _count_bytes(words: Words, weights: Counts, used: Words, run: Indexes, into: Counts) -> None:
     """For each byte of a row, the run's weight of each value. A byte holds up to four fields."""
     for place in range(len(into)):
-        for byte in range(256):
-            into[place, byte] = 0
-    for position in range(run, stop):
-        slot = members[position]
-        for index in range(words.shape[1]):
-            packed, weight = words[slot, index], weights[slot]
-            for byte in range(8):
-                into[8 * index + byte, (packed >> np.uint64(8 * byte)) & _BYTE] += weight
+        for value in range(256):
+            into[place, value] = 0
+    for index in range(len(used)):
+        in_use, base = used[index], np.uint64(8 * index)
+        for position in range(len(run)):
+            packed, weight = words[run[position], index], weights[run[position]]
+            for byte in range(_EIGHT):
+                if in_use >> (_EIGHT * byte) or not byte:
+                    into[base + byte, (packed >> (_EIGHT * byte)) & _BYTE] += weight
 
 
 @bare_inlined
 def _tally(
     tallies: Counts,
     pairs: NDArray[np.int64],
-    value: int,
+    value: np.uint64,
     weight: np.int32,
-    start: np.uint32,
-    run: np.uint32,
+    start: np.uint64,
+    run: np.uint64,
     sizes: bool,
 ) -> None:
     # A tally older than the present class or run counts as zero, so none is ever cleared.

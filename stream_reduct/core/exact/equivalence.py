@@ -27,37 +27,45 @@ class Equivalence(ExactMethod):
 
     def __init__(self, rows: Rows, memo: Memo, options: Options = DEFAULT_OPTIONS) -> None:
         super().__init__(rows, memo, options)
-        self._classes = Classes(rows, self.reduct)
-        """Not kept current while the reduct is empty, since the labels' totals then say all."""
-        self._growing: Boundary | None = None
-        """While attributes are appended, the reduct's boundary; `_classes` is then behind."""
-        self._proofs: dict[int, tuple[int, int]] = {}
+        self._kept_classes: Classes | None = None
+        self._boundary: Boundary | None = None
+        """The reduct's boundary, while the search is appending attributes."""
         self._cost_without: dict[int, int] = {}
         """Of members examined since the rows or the reduct last changed."""
+
+    @property
+    def _classes(self) -> Classes:
+        """The classes on the reduct. They are made when first needed, and then follow the rows."""
+        if self._kept_classes is None:
+            self._kept_classes = Classes(self.rows, self.reduct)
+        return self._kept_classes
 
     def _cost(self, counts: Partition | Boundary | Costs | CandidateCosts) -> Any:
         return counts.boundary_size if self._by_boundary else counts.conflicts
 
-    def _can_prove(self, slots: Slots | Indexes) -> NDArray[np.bool_]:
-        """Whether the updated reduct's cost rises when each of these rows gains a conflict."""
+    def _can_prove(self, slots: Slots | Indexes | int) -> Any:
+        """Which slots may be the first of a proof. A row in the boundary is counted in any case."""
         if not self._by_boundary:
-            return np.ones(len(slots), np.bool_)
+            return np.equal(slots, slots)
         classes = self.rows.partition
-        return np.equal(classes.class_labels[classes.class_of[slots]], 1)
+        return classes.class_labels[classes.class_of[slots]] == 1
 
     def count(self, slots: Slots, deltas: Counts) -> None:
-        if self.reduct:
-            self._classes.follow(slots, deltas)
+        if self._kept_classes is not None:
+            self._kept_classes.follow(slots, deltas)
         self._cost_without.clear()
 
     def update_reduct(self, newest: Newest, seen: int) -> None:
         super().update_reduct(newest, seen)
         # Dropping redundant attributes changes no cost, so the finer classes served until now.
-        self._reclassify()
+        if self._kept_classes is not None and self._kept_classes.attributes != self.reduct:
+            self._kept_classes = None
 
     def costs(self) -> tuple[int, int]:
-        counts: Partition | Boundary | Costs = self._growing or self._classes
-        if not self.reduct:
+        counts: Partition | Boundary | Costs
+        if self.reduct:
+            counts = self._boundary or self._classes
+        else:
             counts = Costs.of_one_class(self.rows.label_weights[NO_LABEL + 1 :])
         return self._cost(counts), self._cost(self.rows.partition)
 
@@ -66,29 +74,23 @@ class Equivalence(ExactMethod):
         cost, _ = self.costs()
         return [self._cost_without[member] - cost for member in self.reduct]
 
-    def most_significant(self, candidates: list[int]) -> int:
-        costs = self._boundary().candidate_costs(candidates, sizes=self._by_boundary)
-        return candidates[int(np.lexsort((costs.conflicts, self._cost(costs)))[0])]
-
-    def append(self, attribute: int) -> None:
-        self._growing = self._boundary().refined([attribute])
-        self.reduct.append(attribute)
+    def append_most_significant(self, candidates: list[int]) -> None:
+        boundary = self._boundary or self._boundary_of_reduct()
+        costs = boundary.candidate_costs(candidates, sizes=self._by_boundary)
+        best = np.lexsort((costs.conflicts, self._cost(costs)))[0]
+        self.reduct.append(attribute := candidates[best])
+        is_last = self._cost(costs)[best] == self._cost(self.rows.partition)
+        self._boundary = None if is_last else boundary.refined([attribute])
+        self._kept_classes = None
         self._cost_without.clear()
-        if self._proofs:
-            left, right = np.array(list(self._proofs.values()), np.int32).T
-            voided = self.rows.codes(left, [attribute]) != self.rows.codes(right, [attribute])
-            self._forget_proofs(voided[0])
+        words, (word, bits) = self.rows.words, self.rows.layout.fields[attribute]
+        self._keep_proofs(lambda *pair: len({words.item(slot, word) & bits for slot in pair}) == 1)
 
     def redundant(self, suspects: list[int]) -> list[int]:
-        if self._growing:
-            self._growing = None
-            self._reclassify()
-        if self._proofs:
-            pairs = np.array(list(self._proofs.values()), np.int32)
-            live = self._classes.cell_weight[self._classes.cell_of[pairs]].all(axis=1)
-            self._forget_proofs(~(live & self._can_prove(pairs[:, 0])))
-        self._examine([suspect for suspect in suspects if suspect not in self._proofs])
-        return [suspect for suspect in suspects if suspect not in self._proofs]
+        self._keep_proofs(self._still_proves)
+        if suspects := self._unproved(suspects):
+            self._examine(suspects)
+        return self._unproved(suspects)
 
     def drop(self, attribute: int) -> None:
         self.reduct.remove(attribute)
@@ -107,7 +109,7 @@ class Equivalence(ExactMethod):
     def proof(self, attribute: int) -> tuple[int, int]:
         # A standing proof names cells, whose first rows may have left; this one names live rows.
         (boundary,) = self._without_each(self.rows.partition, self.reduct, [attribute])
-        return boundary.conflict_on(attribute, self._can_prove(boundary.members))
+        return boundary.conflict_on(attribute, self._can_prove(boundary.slots))
 
     def unseparated(self, attributes: list[int]) -> tuple[Slots, Slots]:
         rows, random = self.rows, np.random.default_rng(0)
@@ -119,21 +121,22 @@ class Equivalence(ExactMethod):
         return left[pairs], right[pairs]
 
     def separates(self, left: Slots, right: Slots) -> NDArray[np.bool_]:
-        rows = self.rows
-        difference = rows.words[left] ^ rows.words[right]
-        return rows.layout.unpack(difference, range(len(rows.attributes))).astype(np.bool_)
+        everything = range(len(self.rows.attributes))
+        return np.not_equal(self.rows.codes(left, everything), self.rows.codes(right, everything))
 
-    def _boundary(self) -> Boundary:
-        if self._growing is None:
-            classes, weights = self._classes, self.rows.weights
-            if self.reduct:
-                weights = weights * (classes.class_labels[classes.class_of[: len(weights)]] > 1)
-            self._growing = Boundary.of(self.rows, weights, self.reduct)
-        return self._growing
+    def _still_proves(self, left: int, right: int) -> bool:
+        """A proof stands while both its cells have rows, even if its own two have left."""
+        classes = self._classes
+        weight, cell = classes.cell_weight.item, classes.cell_of.item
+        is_live = weight(cell(left)) and weight(cell(right))
+        return bool(is_live and (not self._by_boundary or self._can_prove(left)))
 
-    def _reclassify(self) -> None:
-        if self._classes.attributes != self.reduct:
-            self._classes = Classes(self.rows, self.reduct)
+    def _boundary_of_reduct(self) -> Boundary:
+        weights = self.rows.weights
+        if self.reduct:
+            classes = self._classes
+            weights = weights * (classes.class_labels.take(classes.class_of[: len(weights)]) > 1)
+        return Boundary.of(self.rows, weights, self.reduct)
 
     def _examine(self, members: list[int]) -> None:
         """Find the cost without each member, and a proof if that is higher."""
@@ -141,12 +144,12 @@ class Equivalence(ExactMethod):
             return
         cost, _ = self.costs()
         # Attributes that share a word are added in one pass.
-        members = sorted(members, key=self.rows.layout.word.__getitem__)
+        members = sorted(members, key=self.rows.layout.fields.__getitem__)
         boundaries = self._without_each(self._classes, self.reduct, members)
         for member, boundary in zip(members, boundaries, strict=True):
             self._cost_without[member] = self._cost(boundary)
             if self._cost(boundary) > cost:
-                eligible = self._can_prove(boundary.members)
+                eligible = self._can_prove(boundary.slots)
                 self._proofs[member] = boundary.conflict_on(member, eligible)
 
     def _without_each(
@@ -156,11 +159,6 @@ class Equivalence(ExactMethod):
         kept = list(set(attributes).difference(suspects))
         boundary = Boundary.of(self.rows, cells.cell_weight[: cells.size], kept)
         return boundary.refined_without_each(suspects)
-
-    def _forget_proofs(self, voided: NDArray[np.bool_]) -> None:
-        for member, void in zip(list(self._proofs), voided.tolist(), strict=True):
-            if void:
-                del self._proofs[member]
 
 
 class Granularity(Equivalence):

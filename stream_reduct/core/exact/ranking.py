@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from stream_reduct.core.kernel import Slots
 from stream_reduct.core.results import Ranking
-from stream_reduct.core.storage.partition import NO_LABEL
 from stream_reduct.core.storage.rows import Rows
 
 MAX_COMPARISONS = 20_000_000
@@ -20,8 +19,7 @@ _TILE_COMPARISONS = 100_000
 
 def rank(rows: Rows, separates: Callable[[Slots, Slots], NDArray[np.bool_]]) -> Ranking:
     """`separates` is an exact method's. Pairs are made a tile at a time, never all at once."""
-    slots = rows.live()
-    slots = slots[rows.labels[slots] != NO_LABEL]
+    slots = rows.live_labelled()
     slots = slots[np.argsort(rows.labels[slots], kind="stable")]
     labels, weights = rows.labels[slots], rows.weights.astype(np.float64)
     # Pairs are numbered row by row: each row with all the rows of the labels before its own.

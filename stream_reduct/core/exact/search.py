@@ -5,22 +5,29 @@ of all attributes, and then drops each redundant attribute, from the last to the
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stream_reduct.core.exact.ranking import rank
 from stream_reduct.core.kernel import Slots
-from stream_reduct.core.method import Method, Newest
+from stream_reduct.core.method import DEFAULT_OPTIONS, Memo, Method, Newest, Options
 from stream_reduct.core.results import Explanation
+from stream_reduct.core.storage.rows import Rows
 
 
 class ExactMethod(Method):
     """A method with an integer cost that never rises when an attribute is added."""
 
+    def __init__(self, rows: Rows, memo: Memo, options: Options = DEFAULT_OPTIONS) -> None:
+        super().__init__(rows, memo, options)
+        self._proofs: dict[int, tuple[int, int]] = {}
+        """For members of the reduct, the slots of two rows that no other member tells apart."""
+
     def update_reduct(self, newest: Newest, seen: int) -> None:
         while self._is_incomplete():
-            self.append(self.most_significant(self._others(self.reduct)))
+            self.append_most_significant(self._others(self.reduct))
         # Dropping an attribute never makes another redundant, so only these are tested again.
         redundant = self.redundant(list(self.reduct))
         while redundant:
@@ -69,13 +76,15 @@ class ExactMethod(Method):
     def _others(self, attributes: list[int]) -> list[int]:
         return sorted(set(range(len(self.rows.attributes))).difference(attributes))
 
-    @abstractmethod
-    def most_significant(self, candidates: list[int]) -> int:
-        """The candidate that lowers the reduct's cost most; among equals, the first."""
+    def _keep_proofs(self, stands: Callable[[int, int], object]) -> None:
+        self._proofs = {member: pair for member, pair in self._proofs.items() if stands(*pair)}
+
+    def _unproved(self, members: list[int]) -> list[int]:
+        return [member for member in members if member not in self._proofs]
 
     @abstractmethod
-    def append(self, attribute: int) -> None:
-        """Add an attribute to the end of the reduct, and update its cost."""
+    def append_most_significant(self, candidates: list[int]) -> None:
+        """Add the candidate that lowers the reduct's cost most; among equals, the first."""
 
     @abstractmethod
     def redundant(self, suspects: list[int]) -> list[int]:

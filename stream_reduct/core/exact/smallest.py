@@ -34,7 +34,7 @@ def find_smallest(method: ExactMethod, seconds_left: Callable[[], float]) -> Sma
     best = [list(method.reduct)]
     with suppress(TimeoutError):
         for proposal in known.proposals(largest=lambda: len(best[0])):
-            reduct = _made_a_reduct(method, known, proposal)
+            reduct = _completed(method, known, proposal)
             if len(reduct) < len(best[0]):
                 best[:] = [reduct]
             elif len(reduct) == len(best[0]) and set(reduct) not in map(set, best):
@@ -45,7 +45,7 @@ def find_smallest(method: ExactMethod, seconds_left: Callable[[], float]) -> Sma
     return Smallest(reduct, min(known.lower_bound, len(reduct)), others[:MOST_ALTERNATIVES])
 
 
-def _made_a_reduct(method: ExactMethod, known: HittingSets, proposal: list[int]) -> list[int]:
+def _completed(method: ExactMethod, known: HittingSets, proposal: list[int]) -> list[int]:
     """The proposal, completed greedily and then pruned. The sets met on the way become known."""
     attributes = list(proposal)
     while len(sets := _missed_sets(method, known, attributes)):

@@ -21,7 +21,7 @@ _CELLS_AT_ONCE = 1 << 18
 
 def values_of(rows: Rows, slots: Slots) -> Numbers:
     """Shape (attributes, slots). A category is its code, with no reach; NaN is missing."""
-    fields = rows.layout.unpack(rows.words[slots], range(len(rows.attributes)))
+    fields = rows.layout.unpack(rows.words, slots, range(len(rows.attributes)), np.uint64)
     values = np.ascontiguousarray(np.where(fields == 0, np.nan, fields))
     values[rows.raw] = fields[rows.raw].view(np.float64)
     return values

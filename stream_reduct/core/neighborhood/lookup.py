@@ -70,7 +70,7 @@ def look_up(index: Index, queries: Slots, base: list[int], probes: list[int]) ->
 
 @bare_inlined
 def _set_number(lookup: Lookup, tile: int, query: int, step: int) -> int:
-    # Unsigned subscripts redundant the check for a negative one.
+    # Unsigned subscripts spare the check for a negative one.
     bucket = lookup.buckets[np.uint64(query), np.uint64(step)]
     return int(tile * lookup.maybe.shape[1] + lookup.first_set[np.uint64(step)] + bucket)
 

@@ -23,7 +23,7 @@ _QUICK_CHECK_ROWS = 256
 
 
 class Neighborhood(ExactMethod):
-    """The cost of a set is that of all attributes plus its *excess*.
+    """The `neighborhood` method. A set's cost is that of all attributes plus the set's *excess*.
 
     The excess is the pairs that are near on the set, not near on all attributes, and either differ
     in label or both lack one. Written so, the unlabelled pairs near on all attributes cancel.
@@ -32,9 +32,6 @@ class Neighborhood(ExactMethod):
     def __init__(self, rows: Rows, memo: Memo, options: Options = DEFAULT_OPTIONS) -> None:
         super().__init__(rows, memo, options)
         self._pairs = Pairs(rows)
-        self._proofs: dict[int, tuple[int, int]] = {}
-        self._round: Tally | None = None
-        """The last round of the search, which `append` continues from."""
         self._inner: dict[int, int] = {}
         """The inner significances that are known of the present rows and reduct."""
         self._in_excess = rows.live()[:0]
@@ -64,24 +61,14 @@ class Neighborhood(ExactMethod):
     def memo(self) -> Memo:
         return super().memo() | {"costs": list(self.costs()), "checksum": self._checksum()}
 
-    def most_significant(self, candidates: list[int]) -> int:
-        self._round = self._pairs.split_by_each(self._in_excess, self.reduct, candidates)
-        return max(candidates, key=self._round.separated.__getitem__)
-
-    def append(self, attribute: int) -> None:
-        tally = self._round
-        assert tally is not None, "the search appends what `most_significant` has just chosen"
+    def append_most_significant(self, candidates: list[int]) -> None:
+        tally = self._pairs.split_by_each(self._in_excess, self.reduct, candidates)
+        attribute = max(candidates, key=tally.separated.__getitem__)
         self.reduct.append(attribute)
         self._excess -= tally.separated[attribute]
         self._in_excess = tally.in_excess if self._excess else tally.in_excess[:0]
-        self._round, self._inner = None, {}
-        left, right = np.array(list(self._proofs.values()), np.int32).reshape(-1, 2).T
-        voided = self.separates(left, right)[attribute]
-        self._proofs = {
-            proved: pair
-            for (proved, pair), void in zip(self._proofs.items(), voided, strict=True)
-            if not void
-        }
+        self._inner = {}
+        self._keep_proofs(lambda *pair: not self.separates(*np.array([pair], "i4").T)[attribute, 0])
 
     def redundant(self, suspects: list[int]) -> list[int]:
         if unproved := self._unproved(suspects):
@@ -151,12 +138,8 @@ class Neighborhood(ExactMethod):
         self._conflicts += tally.conflicts
         in_excess = np.union1d(self._in_excess, tally.in_excess)
         self._in_excess = in_excess[(self.rows.weights[in_excess] > 0) & (self._excess > 0)]
-        self._round, self._inner = None, {}
-        self._proofs = {
-            attribute: (left, right)
-            for attribute, (left, right) in self._proofs.items()
-            if self.rows.weights[left] and self.rows.weights[right]
-        }
+        self._inner = {}
+        self._keep_proofs(lambda left, right: self.rows.weights[left] and self.rows.weights[right])
 
     def _cost_of(self, attributes: list[int]) -> int:
         others = self._others(attributes)
@@ -177,9 +160,6 @@ class Neighborhood(ExactMethod):
         return (
             Costs.of_one_class(totals[NO_LABEL + 1 :]).conflicts + int(totals[NO_LABEL]) ** 2 - near
         )
-
-    def _unproved(self, suspects: list[int]) -> list[int]:
-        return [suspect for suspect in suspects if suspect not in self._proofs]
 
     def _prove(self, slots: Slots, members: list[int]) -> Tally:
         base = [attribute for attribute in self.reduct if attribute not in members]

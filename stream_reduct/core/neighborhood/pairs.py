@@ -37,7 +37,7 @@ class Tally(NamedTuple):
 
 
 class Pairs:
-    """Only pairs that differ in label, or lack one on both sides, are ever counted."""
+    """Counts the near pairs that differ in label, or lack one on both sides."""
 
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
@@ -103,7 +103,7 @@ class Pairs:
 
 
 def _runs(tiles: Slots, labels: Codes) -> NDArray[np.int64]:
-    """The start, stop, tile and label of each run of queries that task a tile and a label."""
+    """The start, stop, tile and label of each run of queries that share a tile and a label."""
     starts = np.flatnonzero(np.diff(tiles, prepend=-1) | np.diff(labels, prepend=-1))
     stops = np.append(starts, len(tiles))[1:]
     return np.column_stack((starts, stops, tiles[starts], labels[starts]))

@@ -42,7 +42,7 @@ class Job(NamedTuple):
     deltas: Counts
     """By query, the change of its weight."""
     runs: NDArray[np.int64]
-    """The start, stop, tile and label of each run of queries that task a tile and a label."""
+    """The start, stop, tile and label of each run of queries that share a tile and a label."""
     labels: Words
     before: Words
     after: Words
@@ -65,7 +65,7 @@ def scan(job: Job, lookup: Lookup, tiles: int) -> list[Sums]:
         for task in next_task:
             _scan(job, lookup, np.arange(task, tiles, tasks), sums[task])
 
-    # A pool of its own for each scan tasks nothing between tables and survives a fork.
+    # A pool of its own for each scan shares nothing between tables and survives a fork.
     with ThreadPoolExecutor(threads) as pool:
         helpers = [pool.submit(work) for _ in range(threads - 1)]
         try:

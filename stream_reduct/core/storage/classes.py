@@ -23,5 +23,6 @@ class Classes(Partition):
         if rows.layout is not self._layout:
             self._layout = rows.layout
             self.reindex(rows.words, rows.labels, rows.layout.mask_of(self.attributes))
-        self.classify(rows.words, rows.labels, len(rows))
+        if self.size < len(rows):
+            self.classify(rows.words, rows.labels, len(rows))
         self.count(rows.labels, slots, deltas)

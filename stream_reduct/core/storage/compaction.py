@@ -38,7 +38,7 @@ def compact(rows: Rows, code_counts: Sequence[int]) -> Compacted:
         if column == len(rows.attributes):
             labels[:] = recoded[labels]
         else:
-            (old,) = layout.unpack(words, [column])
+            (old,) = rows.codes(live, [column])
             words[:, layout.word[column]] ^= (old ^ recoded[old]) << layout.shift[column]
 
     weights = rows.weights[live]

@@ -5,19 +5,15 @@ a label. Each is named by the slot of its first row. Neither is ever deleted: it
 to zero, and compaction removes it.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from stream_reduct.core.kernel import Codes, Counts, Slots, Words, grown, kernel
-from stream_reduct.core.storage.hashing import equal_on, hash_on, mix
+from stream_reduct.core.intrinsics import PREFETCH_DISTANCE, prefetch
+from stream_reduct.core.kernel import Codes, Counts, Slots, Words, bare_kernel, grown
+from stream_reduct.core.storage.hashing import mix
 
 NO_LABEL = 0
-_PREFETCH_DISTANCE = 16
+_ONE, _AHEAD = np.uint64(1), np.uint64(PREFETCH_DISTANCE)
+_NO_COUNTS: Counts = np.zeros(0, np.int32)
 
 
 class Partition:
@@ -30,9 +26,9 @@ class Partition:
         """Ordered pairs of rows in one class with different labels."""
         self.boundary_size = 0
         """Rows in a class with more than one label."""
-        self.class_of, self.cell_of = np.zeros((2, 0), np.int32)
-        self.class_weight, self.cell_weight, self.class_labels = np.zeros((3, 0), np.int32)
-        self._index = np.zeros(2, np.uint32)
+        self.class_of = self.cell_of = _NO_COUNTS
+        self.class_weight = self.cell_weight = self.class_labels = _NO_COUNTS
+        self._index: Codes = _NO_COUNTS.view(np.uint32)
 
     def classify(self, words: Words, labels: Codes, stop: int, *, merge: bool = False) -> Slots:
         """Find the cells of the rows from `size` up to `stop`.
@@ -40,12 +36,12 @@ class Partition:
         With `merge`, a row whose cell exists is discarded, and the later ones move up.
         """
         if len(words) > len(self.class_of):
-            for name in ("class_of", "cell_of", "class_weight", "cell_weight", "class_labels"):
-                setattr(self, name, grown(getattr(self, name), len(words)))
+            self._grow(len(words))
             self.reindex(words, labels, self.mask)
-        cells, self.size = _classify(
+        cells = np.empty(stop - self.size, np.int32)
+        self.size = _classify(
             words, labels, self.mask, self._index, self.class_of, self.cell_of,
-            self.size, stop, merge,
+            self.size, merge, cells,
         )  # fmt: skip
         return cells
 
@@ -53,7 +49,8 @@ class Partition:
         """Hash the known rows anew, after they were repacked or their storage grew."""
         known, self.size, self.mask = self.size, 0, mask
         self._index = np.zeros(2 << (len(words) - 1).bit_length(), np.uint32)
-        self.classify(words, labels, known)
+        if known:
+            self.classify(words, labels, known)
 
     def count(self, labels: Codes, slots: Slots, deltas: Counts) -> None:
         conflicts, boundary_size = _count(
@@ -63,23 +60,15 @@ class Partition:
         self.conflicts += conflicts
         self.boundary_size += boundary_size
 
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_typing: Any, array: Any, position: Any) -> Any:
-    """Ask for a cache line early, which hides most of what a large table's misses cost."""
-
-    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        number = ir.IntType(32)
-        signature = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
-        prefetch = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-        builder.call(prefetch, [address, number(0), number(3), number(1)])
-
-    return types.void(array, position), build
+    def _grow(self, capacity: int) -> None:
+        # `reindex` finds each row's class and cell again, so only the counts are kept.
+        self.class_of, self.cell_of = np.empty(capacity, np.int32), np.empty(capacity, np.int32)
+        self.class_weight = grown(self.class_weight, capacity)
+        self.cell_weight = grown(self.cell_weight, capacity)
+        self.class_labels = grown(self.class_labels, capacity)
 
 
-@kernel
+@bare_kernel
 def _classify(
     words: Words,
     labels: Codes,
@@ -88,51 +77,59 @@ def _classify(
     class_of: Slots,
     cell_of: Slots,
     start: int,
-    stop: int,
     merge: bool,
-) -> tuple[Slots, int]:
+    cells: Slots,
+) -> int:
+    """Fills `cells` for the rows from `start` on, and returns the number of slots now in use."""
+    # Until its cell is found, a row's place in `cells` holds its hash.
+    first, count = np.uint64(start), np.uint64(len(cells))
+    for word in range(len(mask)):
+        bits = mask[word]
+        if bits or not word:
+            for at in range(count):
+                cells[at] = mix(np.uint64(cells[at] if word else 0), words[first + at, word] & bits)
+
     # An index entry holds 1 + a slot in its low bits and more of the hash in the bits left over,
     # so a probe rarely reads a row that is not its match. Equality alone decides.
     low = np.uint64(len(index) - 1)
-    high = np.uint64(0xFFFFFFFF) & ~low
-    hashes = np.empty(stop - start, np.uint64)
-    for row in range(start, stop):
-        hashes[row - start] = hash_on(words, row, mask)
-    cells = np.empty(stop - start, np.int32)
-    slot = start
-    for position in range(stop - start):
-        if position + _PREFETCH_DISTANCE < len(hashes):
-            _prefetch(index, hashes[position + _PREFETCH_DISTANCE] & low)
-        if slot != start + position:
-            for word in range(len(mask)):
-                words[slot, word] = words[start + position, word]
-            labels[slot] = labels[start + position]
+    high, slot = np.uint64(0xFFFFFFFF) & ~low, first
+    for position in range(count):
+        if position + _AHEAD < count:
+            prefetch(index, np.uint64(cells[position + _AHEAD]) & low)
         # A class's first row also names the cell of its label, so most rows need one look-up.
         # The cells of other labels are found by a second, with the label in the hash.
-        key, row_class, cell, by_label = hashes[position], slot, slot, False
-        probe = key & low
-        while index[probe] != 0:
-            other = int(np.intp(index[probe] & low)) - 1
-            if (index[probe] ^ key) & high == 0 and equal_on(words, slot, other, mask):
-                row_class = class_of[other]
-                if labels[other] == labels[slot] or labels[row_class] == labels[slot]:
-                    cell = other if labels[other] == labels[slot] else row_class
-                    break
-                if not by_label:
-                    key, by_label = mix(key, np.uint64(labels[slot])), True
-                    probe = key & low
-                    continue
-            probe = (probe + np.uint64(1)) & low
-        if cell == slot:
-            index[probe] = (key & high) | np.uint64(slot + 1)
+        row, key, row_class, cell = first + position, np.uint64(cells[position]), slot, slot
+        label, probe = labels[row], key & low
+        while index[probe]:
+            other, difference = (index[probe] & low) - _ONE, (index[probe] ^ key) & high
+            if not difference:
+                for word in range(len(mask)):
+                    difference |= (words[row, word] ^ words[other, word]) & mask[word]
+            probe = (probe + _ONE) & low
+            if difference:
+                continue
+            is_first_match, row_class = row_class == slot, np.uint64(class_of[other])
+            if labels[other] == label or labels[row_class] == label:
+                cell = other if labels[other] == label else row_class
+                break
+            if is_first_match:
+                key = mix(key, np.uint64(label))
+                probe = key & low
         cells[position] = cell
-        if cell == slot or not merge:
-            class_of[slot], cell_of[slot] = row_class, cell
-            slot += 1
-    return cells, slot
+        if cell == slot:
+            index[probe] = (key & high) | (slot + _ONE)
+        elif merge:
+            continue
+        if slot != row:
+            for word in range(len(mask)):
+                words[slot, word] = words[row, word]
+            labels[slot] = label
+        class_of[slot], cell_of[slot] = row_class, cell
+        slot += _ONE
+    return int(np.intp(slot))
 
 
-@kernel
+@bare_kernel
 def _count(
     labels: Codes,
     slots: Slots,
@@ -143,23 +140,28 @@ def _count(
     cell_weight: Counts,
     class_labels: Counts,
 ) -> tuple[int, int]:
+    """Returns what the conflicts and the boundary's size have gained."""
     conflicts = boundary_size = 0
     for position in range(len(slots)):
-        later = slots[min(position + _PREFETCH_DISTANCE, len(slots) - 1)]
-        _prefetch(labels, later)
-        for by_slot in (class_of, cell_of, class_weight, cell_weight, class_labels):
-            _prefetch(by_slot, later)
-        slot, delta = slots[position], deltas[position]
-        row_class, cell = class_of[slot], cell_of[slot]
+        slot, delta = np.uint32(slots[position]), deltas[position]
+        if position + PREFETCH_DISTANCE < len(slots):
+            later = slots[position + PREFETCH_DISTANCE]
+            prefetch(labels, later)
+            prefetch(class_of, later)
+            prefetch(cell_of, later)
+            prefetch(class_weight, later)
+            prefetch(cell_weight, later)
+            prefetch(class_labels, later)
+        row_class, cell = np.uint32(class_of[slot]), np.uint32(cell_of[slot])
         alike = cell_weight[cell]
-        cell_weight[cell] += delta
+        cell_weight[cell] = alike + delta
         if labels[slot] == NO_LABEL:
             continue
+        weight, before = class_weight[row_class], class_labels[row_class]
+        after = before + (alike + delta > 0) - (alike > 0)
+        class_weight[row_class], class_labels[row_class] = weight + delta, after
         # t rows joining n add 2nt + t² pairs to their class and likewise to
         # their cell. The difference is twice t times the class's rows with another label.
-        conflicts += 2 * delta * (class_weight[row_class] - alike)
-        boundary_size -= class_weight[row_class] * (class_labels[row_class] > 1)
-        class_weight[row_class] += delta
-        class_labels[row_class] += int(alike + delta > 0) - int(alike > 0)
-        boundary_size += class_weight[row_class] * (class_labels[row_class] > 1)
+        conflicts += 2 * delta * (weight - alike)
+        boundary_size += (weight + delta) * (after > 1) - weight * (before > 1)
     return conflicts, boundary_size

@@ -106,10 +106,10 @@ def test_a_sampled_ranking_says_so_and_comes_close(monkeypatch):
     assert found.frequency == pytest.approx(exact, rel=0.05)
 
 
-@pytest.mark.parametrize("page", [7, refinement.PAGE])
+@pytest.mark.parametrize("chunk", [7, refinement.CHUNK])
 @pytest.mark.parametrize("method", plain.COSTS)
-def test_tables_that_outgrow_their_storage_code_widths_and_pages(monkeypatch, method, page):
-    monkeypatch.setattr(refinement, "PAGE", page)
+def test_tables_that_outgrow_their_storage_code_widths_and_chunks(monkeypatch, method, chunk):
+    monkeypatch.setattr(refinement, "CHUNK", chunk)
     random = np.random.default_rng(1)
     pipeline, cost = pipeline_of(40, method=method, window=2500), plain.COSTS[method]
     rows = []
