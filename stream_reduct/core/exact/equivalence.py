@@ -44,11 +44,13 @@ class Equivalence(ExactMethod):
         return counts.boundary_size if self._by_boundary else counts.conflicts
 
     def _can_prove(self, slots: Slots | Indexes | int) -> Any:
-        """Which slots may be the first of a proof. A row in the boundary is counted in any case."""
+        """Which slots may be the first of a proof: the cost would rise if they gained a conflict.
+
+        A slot may name a cell whose first row has left, so the reduct's classes must be asked.
+        """
         if not self._by_boundary:
             return np.equal(slots, slots)
-        classes = self.rows.partition
-        return classes.class_labels[classes.class_of[slots]] == 1
+        return self._classes.class_labels[self._classes.class_of[slots]] == 1
 
     def count(self, slots: Slots, deltas: Counts) -> None:
         if self._kept_classes is not None:

@@ -152,3 +152,14 @@ def test_candidates_are_costed_alike_in_long_and_short_runs(values):
         )
         for costs, cost in zip(found, (plain.conflicts, plain.boundary_size), strict=True):
             assert costs.tolist() == [cost(rows + rows[:500], [*first, each]) for each in range(5)]
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("method", plain.COSTS)
+def test_the_reduct_stays_minimal_after_the_first_rows_of_its_classes_have_left(method, seed):
+    table = np.random.default_rng(seed).integers([2, 2, 3, 3, 2], size=(30, 5))
+    rows, pipeline = list(map(tuple, table.tolist())), pipeline_of(4, method=method, window=5)
+    for stop in range(1, len(rows) + 1):
+        feed(pipeline, rows[stop - 1 : stop])
+        reduct = positions(summary_of(pipeline).reduct)
+        assert plain.is_reduct(rows[:stop][-5:], reduct, plain.COSTS[method])
