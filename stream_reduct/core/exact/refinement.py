@@ -6,9 +6,9 @@ from itertools import accumulate
 import numba
 import numpy as np
 
-from stream_reduct.core.intrinsics import PREFETCH_DISTANCE, prefetch
 from stream_reduct.core.kernel import Codes, Counts, Indexes, Words, bare_kernel, kernel
 from stream_reduct.core.storage.hashing import bucket_of, mix
+from stream_reduct.core.storage.prefetch import PREFETCH_DISTANCE, prefetch
 from stream_reduct.core.storage.rows import Rows
 
 Refined = tuple[Indexes, Indexes, int, int]

@@ -7,9 +7,9 @@ to zero, and compaction removes it.
 
 import numpy as np
 
-from stream_reduct.core.intrinsics import PREFETCH_DISTANCE, prefetch
 from stream_reduct.core.kernel import Codes, Counts, Slots, Words, bare_kernel, grown
 from stream_reduct.core.storage.hashing import mix
+from stream_reduct.core.storage.prefetch import PREFETCH_DISTANCE, prefetch
 
 NO_LABEL = 0
 _ONE, _AHEAD = np.uint64(1), np.uint64(PREFETCH_DISTANCE)

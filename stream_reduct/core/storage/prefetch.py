@@ -1,4 +1,4 @@
-"""Processor instructions that kernels need and Numba does not offer."""
+"""Asking the processor for memory before a kernel needs it."""
 
 from typing import Any
 
