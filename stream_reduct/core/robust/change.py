@@ -100,7 +100,8 @@ def _step(series: Numbers) -> tuple[float, int, float, float]:
     best, at, excess, found = 0.0, _MARGIN, 0.0, 0.0
     for row in range(size - _MARGIN - 1):
         place, excess = row + 1, excess + (series[row] - mean)
-        if excess * excess > best * (place * (size - place)) and place >= _MARGIN:
-            best, at, found = excess * excess / (place * (size - place)), place, excess
+        score = excess * excess / (place * (size - place))
+        if score > best and place >= _MARGIN:
+            best, at, found = score, place, excess
     variance = squares / size - mean * mean + 1e-4
     return (best * size / variance) ** 0.5, at, mean + found / at, mean - found / (size - at)

@@ -37,7 +37,7 @@ def suggestions(sample: Sample, residuals: Singles, attributes: Integers) -> lis
     _compare(sample.bins, attributes, thresholds, left, right, equal)
     return [
         [(attribute, thresholds.item(attribute)) for attribute in map(attributes.item, places)]
-        for places in _best_subsets(equal)
+        for places in _best_subsets(equal, np.empty(equal.shape[1], np.uint64))
         if places[0] >= 0
     ]
 
@@ -87,23 +87,26 @@ def _ones(_typing: Any, word: Any) -> Any:
 
 
 @bare_kernel
-def _best_subsets(equal: Words) -> tuple[tuple[int, int], tuple[int, int, int]]:
-    """The pair and the triple that do best in a sign test. The first half of the bits err alike."""
-    half = np.uint64(equal.shape[1] // 2)
+def _best_subsets(equal: Words, both: Words) -> tuple[tuple[int, int], tuple[int, int, int]]:
+    """The pair and the triple that do best in a sign test. The first half of the bits err alike.
+
+    `both` has room for one attribute's bits.
+    """
+    half = np.uint64(len(both) // 2)
     pair, triple, best_pair, best_triple = (-1, -1), (-1, -1, -1), _LEAST_SCORE, _LEAST_SCORE
     for first in range(len(equal)):
-        for second in range(first):
-            # With the second attribute as its third, a triple is the pair.
-            for third in range(0 if first < ATTRIBUTES_IN_TRIPLES else second, second + 1):
-                alike = unlike = np.int64(0)
+        # With the first attribute as its second, a triple is a pair.
+        for second in range(0 if first < ATTRIBUTES_IN_TRIPLES else first, first + 1):
+            for word in range(len(both)):
+                both[word] = equal[first, word] & equal[second, word]
+            for third in range(second):
+                alike = unlike = 0
                 for word in range(half):
-                    alike += _ones(equal[first, word] & equal[second, word] & equal[third, word])
-                    late = word + half
-                    unlike += _ones(equal[first, late] & equal[second, late] & equal[third, late])
-                lead = alike - unlike
-                score = lead * lead / (alike + unlike + 1) if lead > 0 else 0.0
-                if third == second and score > best_pair:
-                    pair, best_pair = (second, first), score
-                elif third < second and score > best_triple:
+                    alike += _ones(both[word] & equal[third, word])
+                    unlike += _ones(both[word + half] & equal[third, word + half])
+                score = (alike - unlike) * abs(alike - unlike) / (alike + unlike + 1)
+                if second == first and score > best_pair:
+                    pair, best_pair = (third, first), score
+                elif second < first and score > best_triple:
                     triple, best_triple = (third, second, first), score
     return pair, triple
