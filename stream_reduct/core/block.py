@@ -12,16 +12,13 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from stream_reduct.core import packing
-from stream_reduct.core.kernel import Codes, bare_kernel
+from stream_reduct.core.joining import Coded, joined_arrays, joined_codes
 from stream_reduct.core.numerals import numbers_in
 
 NO_TIME = -(2**62)
 """The time of a row that has none."""
 
 _ARRAYS = ("cells", "numbers", "unchanged", "actions", "times", "segments", "origins")
-
-_Coded = tuple[Codes, list[list[str]]]
-"""Codes by column and row, and each column's texts."""
 
 
 class Action(IntEnum):
@@ -162,20 +159,17 @@ class Block(Struct, frozen=True):
             whole = np.concatenate([absent(b) if a is None else a for a, b in pairs], axis=-1)
             return whole if order is None else whole.take(order, axis=-1)
 
-        numbers = np.empty((len(numeric), len(places)))
-        for block, own in zip(blocks, own_places, strict=True):
-            _place(numbers, own, block.numbers)
-        cells, categories = _joined_codes([(b.cells, b.categories) for b in blocks], own_places)
+        cells, categories = joined_codes([(b.cells, b.categories) for b in blocks], own_places)
         segments, names = None, [last.segment_names]
         if any(block.segments is not None for block in blocks):
-            [segments], names = _joined_codes(list(map(_segment_codes, blocks)), own_places)
+            [segments], names = joined_codes(list(map(_segment_codes, blocks)), own_places)
         ids = None if last.ids is None else list(chain(*(block.ids or () for block in blocks)))
         columns = len(cells) + len(numeric)
         return replace(
             last,
             cells=cells,
             categories=categories,
-            numbers=numbers,
+            numbers=joined_arrays([block.numbers for block in blocks], own_places),
             ids=ids if ids is None or order is None else _some(ids, order),
             actions=joined("actions", lambda block: np.zeros(len(block), np.uint8)),
             unchanged=joined("unchanged", lambda block: np.zeros((columns, len(block)), np.bool_)),
@@ -207,51 +201,7 @@ def _some(ids: list[str], rows: NDArray[np.intp]) -> list[str]:
     return [ids[row] for row in rows.tolist()]
 
 
-def _segment_codes(block: Block) -> _Coded:
+def _segment_codes(block: Block) -> Coded:
     if block.segments is None or not block.segment_names:
         return np.zeros((1, len(block)), np.uint32), [[""]]
     return block.segments[None], [block.segment_names]
-
-
-def _joined_codes(parts: Sequence[_Coded], places: Sequence[Codes]) -> _Coded:
-    """Each part's rows at their places, as codes for one list of texts a column."""
-    codes = np.empty((len(parts[0][1]), sum(map(len, places))), np.uint32)
-    if all(texts == parts[0][1] for _, texts in parts):
-        for (own, _), own_places in zip(parts, places, strict=True):
-            _place(codes, own_places, own)
-        return codes, parts[0][1]
-    lists = {id(texts): texts for _, texts in parts}  # Parts of one block share their lists.
-    merged, recodings = zip(*map(_merged, zip(*lists.values(), strict=True)), strict=True)
-    recoding_of = {
-        key: (np.fromiter(chain(*each), np.uint32), np.array([0, *accumulate(map(len, each))]))
-        for key, each in zip(lists, zip(*recodings, strict=True), strict=True)
-    }
-    for (own, texts), own_places in zip(parts, places, strict=True):
-        _place_recoded(codes, own_places, own, *recoding_of[id(texts)])
-    return codes, list(merged)
-
-
-def _merged(lists: Sequence[list[str]]) -> tuple[list[str], Sequence[Sequence[int]]]:
-    """One list of the texts of several, and for each of those the texts' new positions."""
-    if all(texts == lists[0] for texts in lists):
-        return lists[0], [range(len(lists[0]))] * len(lists)
-    merged: dict[str, int] = {}
-    codes = [[merged.setdefault(text, len(merged)) for text in texts] for texts in lists]
-    return list(merged), codes
-
-
-@bare_kernel
-def _place(target: NDArray[Any], places: Codes, source: NDArray[Any]) -> None:
-    for column in range(len(source)):
-        for row in range(len(places)):
-            target[column, places[row]] = source[column, row]
-
-
-@bare_kernel
-def _place_recoded(
-    target: Codes, places: Codes, source: Codes, recodings: Codes, starts: NDArray[np.int64]
-) -> None:
-    for column in range(len(source)):
-        recoding = recodings[starts[column] : starts[column + 1]]
-        for row in range(len(places)):
-            target[column, places[row]] = recoding[source[column, row]]

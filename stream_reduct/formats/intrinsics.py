@@ -64,19 +64,6 @@ def differing(_typing: Any, text: Any, at: Any, other: Any, start: Any) -> Any:
 
 
 @_intrinsic
-def prefetch(_typing: Any, text: Any, at: Any) -> Any:
-    """Have the cache fetch the bytes around `at`, which may lie outside the buffer."""
-
-    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        address, word = builder.gep(values[0], [values[1]]), ir.IntType(32)
-        signature = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], signature)
-        builder.call(function, [address, word(0), word(3), word(1)])  # To read, soon, as data.
-
-    return types.void(text, types.int64), emit
-
-
-@_intrinsic
 def trailing_zeros(_typing: Any, bits: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], cgutils.false_bit)

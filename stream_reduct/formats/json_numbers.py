@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from stream_reduct.core.kernel import Numbers, bare_inlined, bare_kernel
+from stream_reduct.core.storage.prefetch import PREFETCH_DISTANCE, prefetch
 from stream_reduct.formats.intrinsics import (
     Pointer,
     in_range,
     multiply_add,
     pointer,
-    prefetch,
     trailing_zeros,
     word_at,
 )
@@ -20,7 +20,6 @@ from stream_reduct.formats.spans import Spans, bounds, head
 
 _POWERS = np.array([float(10**power) for power in range(23)])  # All that a float holds exactly.
 _MAX_DIGITS = 18  # So many fit in 63 bits.
-_ROWS_AHEAD = 16
 _TENS = 10 ** np.arange(_MAX_DIGITS + 1)
 
 
@@ -32,9 +31,9 @@ def read_numbers(numbers: Numbers, buffer: Bytes, cells: Spans, columns: Integer
     """
     text = pointer(buffer)
     for row in range(len(cells)):
-        ahead = pointer(cells[min(row + _ROWS_AHEAD, len(cells) - 1)])
+        ahead = pointer(cells[min(row + PREFETCH_DISTANCE, len(cells) - 1)])
         for each in range(len(columns)):
-            prefetch(text, bounds(ahead[columns[each]])[0])
+            prefetch(buffer, bounds(ahead[columns[each]])[0])
             at, length = bounds(pointer(cells[row])[columns[each]])
             negative = text[at] == MINUS
             if (length > 0) & (ZERO <= text[at + negative] <= NINE):

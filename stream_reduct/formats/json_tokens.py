@@ -6,13 +6,13 @@ A message ends with a zero byte, which JSON never holds, so every loop stops the
 import numpy as np
 
 from stream_reduct.core.kernel import bare_inlined, bare_kernel, kernel
+from stream_reduct.core.storage.prefetch import PREFETCH_DISTANCE, prefetch
 from stream_reduct.formats.intrinsics import (
     VECTOR,
     Pointer,
     copy_bytes,
     in_range,
     pointer,
-    prefetch,
     trailing_zeros,
     word_at,
 )
@@ -27,7 +27,6 @@ OPEN_OBJECT, OPEN_ARRAY, CLOSE_OBJECT, CLOSE_ARRAY, COLON, COMMA = b"{[}]:,"
 TO_CLOSER = CLOSE_OBJECT - OPEN_OBJECT  # The same for arrays.
 _SPACE = ord(" ")
 _IS_SPACE = np.isin(np.arange(256), list(b" \t\n\r"))
-_MESSAGES_AHEAD = 32
 _LOWER_CASE = 0x20
 _TRUE, _FALSE, NULL_WORD, NAN_WORD, _INFINITY = (
     int.from_bytes(word, "little") for word in (b"true", b"false", b"null", b"NaN", b"Infinity")
@@ -141,7 +140,7 @@ def first_keys(keys: Integers, buffer: Bytes, starts: Integers) -> None:
     """Fill in eight bytes from where each message's first key would have its opening quote."""
     text = pointer(buffer)
     for message in range(len(starts)):
-        prefetch(text, starts[min(message + _MESSAGES_AHEAD, len(starts) - 1)])
+        prefetch(buffer, starts[min(message + PREFETCH_DISTANCE, len(starts) - 1)])
         at = past_space(text, starts[message])
         at = past_space(text, at + (text[at] == OPEN_ARRAY))
         keys[message] = word_at(text, past_space(text, at + 1)) if text[at] == OPEN_OBJECT else 0

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Codes, grown, inlined, kernel
+from stream_reduct.core.kernel import Codes, bare_kernel, grown, inlined, kernel
+from stream_reduct.core.storage.prefetch import PREFETCH_DISTANCE, prefetch
 
 Text = NDArray[np.uint8]
 Offsets = NDArray[np.int64]
@@ -27,6 +28,7 @@ class IdIndex:
         self._text: Text = np.zeros(0, np.uint8)
         self._bounds: Offsets = np.zeros(2, np.int64)
         """Id `n` is the UTF-8 text from `_bounds[n]` up to `_bounds[n + 1]`."""
+        self._hashes: Codes = np.zeros(1, np.uint32)
         self._buckets: Codes = np.zeros(2, np.uint32)
         self._size = 0
 
@@ -59,7 +61,7 @@ class IdIndex:
             self._text = grown(self._text[:used], 2 * (used + len(text)))
         self._make_room(size + len(lengths))
         numbers, self._size = _number(
-            text, lengths, self._text, self._bounds, self._buckets, size, _SEED
+            text, lengths, self._text, self._bounds, self._hashes, self._buckets, size, _SEED
         )
         return numbers
 
@@ -68,8 +70,8 @@ class IdIndex:
             capacity = 1 << ids.bit_length()
             self._bounds = grown(self._bounds, capacity + 1)
             self._buckets = np.zeros(2 * capacity, np.uint32)
-            lengths = np.diff(self._bounds[: self._size + 1])
-            _number(self._text, lengths, self._text, self._bounds, self._buckets, 0, _SEED)
+            self._hashes = grown(self._hashes, capacity)
+            _refill(self._buckets, self._hashes[: self._size])
 
 
 @inlined
@@ -86,6 +88,7 @@ def _number(
     lengths: Offsets,
     known: Text,
     bounds: Offsets,
+    known_hashes: Codes,
     buckets: Codes,
     size: int,
     seed: np.uint64,
@@ -102,6 +105,7 @@ def _number(
         hashes[row], start = digest >> np.uint64(32), start + lengths[row]
     numbers, start = np.empty(len(lengths), np.intp), 0
     for row in range(len(lengths)):
+        prefetch(buckets, hashes[min(row + PREFETCH_DISTANCE, len(hashes) - 1)] & low)
         length, bucket, number = lengths[row], hashes[row] & low, size
         while buckets[bucket]:
             other = int(np.intp(buckets[bucket] & low)) - 1
@@ -116,8 +120,20 @@ def _number(
         if number == size:
             for at in range(length):
                 known[bounds[size] + at] = text[start + at]
-            size += 1
+            known_hashes[size], size = hashes[row], size + 1
             bounds[size] = bounds[number] + length
             buckets[bucket] = (hashes[row] & high) | np.uint64(size)
         numbers[row], start = number, start + length
     return numbers, size
+
+
+@bare_kernel
+def _refill(buckets: Codes, hashes: Codes) -> None:
+    """Enter ids, which all differ, into empty buckets."""
+    low = len(buckets) - 1
+    for number in range(len(hashes)):
+        prefetch(buckets, hashes[min(number + PREFETCH_DISTANCE, len(hashes) - 1)] & low)
+        bucket = hashes[number] & low
+        while buckets[bucket]:
+            bucket = bucket + 1 & low
+        buckets[bucket] = hashes[number] & ~low | number + 1

@@ -14,7 +14,8 @@ from aiokafka.record.default_records import DefaultRecordBatchBuilder
 from aiokafka.record.memory_records import MemoryRecords
 
 from stream_reduct.core.kernel import bare_kernel
-from stream_reduct.formats.intrinsics import pointer, prefetch
+from stream_reduct.core.storage.prefetch import PREFETCH_DISTANCE, prefetch
+from stream_reduct.formats.intrinsics import pointer
 from stream_reduct.formats.messages import Bytes, Integers
 from stream_reduct.formats.varints import varint
 
@@ -30,7 +31,6 @@ _DECOMPRESS: dict[int, Callable[[memoryview], bytes | memoryview]] = {
     4: codec.zstd_decode,
 }
 _LEAST_RECORD_BYTES = 7
-_RECORDS_AHEAD = 8
 
 OFFSET, TIMESTAMP, KEY_START, KEY_LENGTH, VALUE_START, VALUE_LENGTH = FIELDS = range(6)
 """The rows of the array that `index_records` returns."""
@@ -152,7 +152,9 @@ def _index(buffer: Bytes, at: int, headers: Integers, index: Integers) -> bool:
             if not 0 < record_length <= batch_end - at:
                 return False
             end = at + record_length
-            prefetch(text, at + _RECORDS_AHEAD * (record_length + 2))  # Most are about as long.
+            prefetch(
+                buffer, at + PREFETCH_DISTANCE * (record_length + 2)
+            )  # Most are about as long.
             delay, at = varint(text, at + 1, end)
             distance, at = varint(text, at, end)
             index[OFFSET, record] = base_offset + distance
