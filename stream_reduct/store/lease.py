@@ -123,7 +123,7 @@ class Lease:
         )
 
     def replace_snapshot(
-        self, snapshot: bytes, position: str, replaced_bytes: int
+        self, snapshot: bytes | bytearray, position: str, replaced_bytes: int
     ) -> Iterator[None]:
         """Store the table as of the last commit, which was at `position`, and trim the log.
 

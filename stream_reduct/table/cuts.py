@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_reduct.core.decimals import shortest_between
-from stream_reduct.core.kernel import Codes, Numbers, kernel
+from stream_reduct.core.kernel import Codes, Numbers, bare_inlined, bare_kernel
+
+Below = NDArray[np.int64]
 
 _SLACK = 0.05  # The share of an interval's rows by which a cut may move to become a round number.
 _TILE = 1024
@@ -21,13 +23,24 @@ def quantile_cuts(numbers: Numbers, intervals: int) -> tuple[float, ...]:
     >>> quantile_cuts(np.array([0.0] * 90 + list(range(1, 11))), 3)
     (1.0, 6.0)
     """
-    return tuple(cuts_between(*tally(np.sort(numbers)), intervals).tolist())
+    return tuple(cuts_between(*distinct_values(np.sort(numbers)), intervals).tolist())
 
 
-@kernel
-def tally(ordered: Numbers) -> tuple[Numbers, NDArray[np.int64]]:
+def distinct_values(ordered: Numbers) -> tuple[Numbers, Below]:
     """The distinct values of sorted numbers; and how many lie below each, and then in all."""
     values, below = np.empty(len(ordered)), np.empty(len(ordered) + 1, np.int64)
+    count = _find_distinct(ordered, values, below)
+    return values[:count], below[: count + 1]
+
+
+def cuts_between(values: Numbers, below: Below, intervals: int) -> Numbers:
+    """`quantile_cuts` of `distinct_values`."""
+    cuts = np.empty(min(len(values), 3 * intervals))
+    return cuts[: _find_cuts(values, below, intervals, cuts)].copy()
+
+
+@bare_kernel
+def _find_distinct(ordered: Numbers, values: Numbers, below: Below) -> int:
     distinct = known = 0
     while known < len(ordered) and not math.isnan(ordered[known]):
         if not distinct or ordered[known] != values[distinct - 1]:
@@ -35,14 +48,13 @@ def tally(ordered: Numbers) -> tuple[Numbers, NDArray[np.int64]]:
             distinct += 1
         known += 1
     below[distinct] = known
-    return values[:distinct], below[: distinct + 1]
+    return distinct
 
 
-@kernel
-def cuts_between(values: Numbers, below: NDArray[np.int64], intervals: int) -> Numbers:
-    """`quantile_cuts` of a `tally`."""
+@bare_kernel
+def _find_cuts(values: Numbers, below: Below, intervals: int, cuts: Numbers) -> int:
     share = _share(below, intervals) if len(values) > intervals else 0.0
-    cuts, found, start = np.empty(min(len(values), 3 * intervals)), 0, 0
+    found = start = 0
     while start < len(values):
         # A stretch is one frequent value, or all the rarer ones up to the next.
         stop = start + 1
@@ -66,11 +78,11 @@ def cuts_between(values: Numbers, below: NDArray[np.int64], intervals: int) -> N
             cuts[found] = shortest_between(values[stop - 1], values[stop])
             found += 1
         start = stop
-    return cuts[:found]
+    return found
 
 
-@kernel
-def _share(below: NDArray[np.int64], intervals: int) -> float:
+@bare_inlined
+def _share(below: Below, intervals: int) -> float:
     """The rows of one interval, once each value that would fill one has been given its own."""
     share, last = below[-1] / intervals, math.inf
     while share < last:
@@ -83,7 +95,7 @@ def _share(below: NDArray[np.int64], intervals: int) -> float:
     return float(share)
 
 
-@kernel
+@bare_kernel
 def code_intervals(
     numbers: Numbers,
     all_cuts: Numbers,
@@ -101,9 +113,11 @@ def code_intervals(
         for start in range(0, numbers.shape[1], _TILE):
             source = numbers[column, start : start + _TILE]
             below = codes[targets[column], start : start + _TILE]
-            below[:] = 0
+            for row in range(len(source)):
+                below[row] = 0
             if len(cuts) <= _FEW_CUTS:
-                for cut in cuts:
+                for at in range(len(cuts)):
+                    cut = cuts[at]
                     for row in range(len(source)):
                         below[row] += np.uint32(source[row] >= cut)
             else:

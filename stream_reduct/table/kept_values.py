@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Numbers, kernel
+from stream_reduct.core.kernel import Numbers, bare_kernel
 
 Addresses = NDArray[np.int64]
 NOWHERE = 0
@@ -46,7 +46,7 @@ class KeptValues:
             self._free.append(addresses)
 
 
-@kernel
+@bare_kernel
 def _scatter(numbers: Numbers, addresses: Addresses, values: Numbers) -> None:
     for row in range(len(addresses)):
         for column in range(len(numbers)):

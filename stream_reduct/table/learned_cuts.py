@@ -12,8 +12,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from stream_reduct.core.kernel import Numbers, kernel
-from stream_reduct.table.cuts import cuts_between, tally
+from stream_reduct.core.kernel import Numbers, bare_kernel
+from stream_reduct.table.cuts import cuts_between, distinct_values
 
 LEARNING_ROWS = 100_000
 """Cuts are learned from a sample of at most so many rows."""
@@ -119,13 +119,12 @@ class LearnedCuts:
         """The columns that the sample shows to have moved, or to have outgrown their scale."""
         shifted, growing = [], []
         for column, scale in enumerate(self.scales.values()):
-            values, below = tally(sample[column])
+            values, below = distinct_values(sample[column])
             if not (known := int(below[-1])):
                 continue
             in_table = known * rows / sample.shape[1]
-            if _is_outgrown(scale, in_table, len(values), self._intervals[-1]) or _has_moved(
-                sample[column, :known], scale.quantiles, scale.shares, scale.values
-            ):
+            is_outgrown = _is_outgrown(scale, in_table, len(values), self._intervals[-1])
+            if is_outgrown or _has_moved(scale, sample[column, :known]):
                 shifted.append(column)
                 continue
             if 2 * scale.values <= in_table < _ENOUGH_VALUES:
@@ -149,13 +148,13 @@ def _is_outgrown(scale: Scale, values: float, distinct: int, intervals: int) -> 
 
 def _scale_of(ordered: Numbers, intervals: list[int], recent: Numbers | None = None) -> Scale:
     """From sorted numbers. A quarter of the intervals go to the `recent` ones, if given."""
-    values, below = tally(ordered)
+    values, below = distinct_values(ordered)
     known, cuts = ordered[: below[-1]], {}
     for count in intervals:
         if recent is None:
-            cuts[count] = cuts_between(values, below, count).copy()
+            cuts[count] = cuts_between(values, below, count)
         else:
-            for_recent = cuts_between(*tally(recent), count // 4)
+            for_recent = cuts_between(*distinct_values(recent), count // 4)
             cuts[count] = np.union1d(cuts_between(values, below, count - count // 4), for_recent)
     quantiles = known[(_QUANTILES * len(known)).astype(np.intp)] if len(known) else known.copy()
     shares = _shares(known, quantiles)
@@ -176,36 +175,28 @@ def _usual_range(values: Numbers) -> tuple[float, float]:
     return float(values[first]), float(values[stop - 1])
 
 
-@kernel
 def _shares(ordered: Numbers, quantiles: Numbers) -> Numbers:
-    shares = np.empty(2 * len(quantiles))
-    below = up_to = 0
-    for at in range(len(quantiles)):
-        while below < len(ordered) and ordered[below] < quantiles[at]:
-            below += 1
-        while up_to < len(ordered) and ordered[up_to] <= quantiles[at]:
-            up_to += 1
-        shares[at], shares[len(quantiles) + at] = below / len(ordered), up_to / len(ordered)
-    return shares
+    below = ordered.searchsorted(quantiles), ordered.searchsorted(quantiles, "right")
+    return np.concatenate(below) / max(len(ordered), 1)
 
 
-@kernel
-def _has_moved(ordered: Numbers, quantiles: Numbers, shares: Numbers, learned_from: int) -> bool:
-    allowed = _TOLERANCE + 4 * math.sqrt(1 / len(ordered) + 1 / learned_from)
-    now = _shares(ordered, quantiles)
+def _has_moved(scale: Scale, ordered: Numbers) -> bool:
+    allowed = _TOLERANCE + 4 * math.sqrt(1 / len(ordered) + 1 / scale.values)
+    return _differ(scale.shares, _shares(ordered, scale.quantiles), allowed)
+
+
+@bare_kernel
+def _differ(shares: Numbers, now: Numbers, deviations: float) -> bool:
     for at in range(len(shares)):
-        variance = max(shares[at] * (1 - shares[at]), _QUANTILES[0])
-        if abs(now[at] - shares[at]) > allowed * math.sqrt(variance):
+        variance = shares[at] * (1 - shares[at])
+        variance = variance if variance > _QUANTILES[0] else _QUANTILES[0]
+        if abs(now[at] - shares[at]) > deviations * math.sqrt(variance):
             return True
     return False
 
 
-@kernel
 def _is_crowded(ordered: Numbers, cuts: Numbers, intervals: int) -> bool:
-    values, _ = tally(ordered)
-    occupied, below, last = 0, 0, -1
-    for value in values:
-        while below < len(cuts) and cuts[below] <= value:
-            below += 1
-        occupied, last = occupied + (below != last), below
-    return 0 < 4 * occupied <= min(len(values), intervals)
+    values, _ = distinct_values(ordered)
+    codes = cuts.searchsorted(values, "right")
+    occupied = 1 + np.count_nonzero(codes[1:] != codes[:-1])
+    return bool(4 * occupied <= min(len(values), intervals))

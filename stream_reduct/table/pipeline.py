@@ -202,12 +202,16 @@ class Pipeline:
         return {name: packing.pack(each) for name, each in self._checkpoints(self._touched).items()}
 
     def snapshot(self) -> bytes:
+        """The packed `state`."""
+        return packing.pack(self.state())
+
+    def state(self) -> dict[str, Any]:
         """The whole state, between micro-batches."""
         for segment in self._router.segments.values():
             if not segment.contents.rows.weights.all():
                 segment.contents.compact()
         checkpoints = self._checkpoints([*self._tables, *self._segments.retired])
-        return packing.pack({"router": self._router.state(), "checkpoints": checkpoints})
+        return {"router": self._router.state(), "checkpoints": checkpoints}
 
     @classmethod
     def restore(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_reduct.core.block import Block
-from stream_reduct.core.kernel import Codes, kernel
+from stream_reduct.core.kernel import Codes, bare_kernel
 
 _UNKNOWN, _WANTED = 0xFFFFFFFF, 0xFFFFFFFE
 _NO_CODES = np.empty(0, np.uint32)
@@ -84,7 +84,7 @@ class Vocabulary:
         return found
 
 
-@kernel
+@bare_kernel
 def _translate(
     cells: Codes,
     rows: int,
