@@ -1,6 +1,5 @@
 """A pipeline whose config is inferred from the rows that it takes."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Self
 
@@ -8,7 +7,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from stream_reduct.api.samples import Sample
+from stream_reduct.api.samples import ColumnSample, with_texts_coded
 from stream_reduct.config.table import MAX_ATTRIBUTES, Categorical, Numeric, TableConfig
 from stream_reduct.core.block import Action, Block
 from stream_reduct.encoding.columns import Column
@@ -33,9 +32,11 @@ class InferringPipeline:
     def __init__(self, name: str, choices: Choices, monitored: bool) -> None:
         self._name, self._choices, self._monitored = name, choices, monitored
         self.config = table_config(choices, {"(none yet)": Categorical()})
+        roles = filter(None, (choices.id, choices.time))
+        self._declared = {*choices.numeric, *choices.categorical, *choices.ignore, *roles}
         self.names: tuple[str, ...] = ()
         """Every column so far, also those that are no attribute."""
-        self.samples: dict[str, Sample] = {}
+        self.samples: dict[str, ColumnSample] = {}
         """Of the columns whose type may still change."""
         self.reduct: tuple[str, ...] = ()
         self._noted: set[str] = set()
@@ -48,10 +49,17 @@ class InferringPipeline:
     def _encoder(self) -> Encoder:
         return Encoder(self.config)
 
+    @property
+    def learning(self) -> bool:
+        """Whether more rows may still change a column's type."""
+        return bool(self.samples) or not self.names
+
     def take(
         self, columns: NamedColumns, labels: Column | None, action: int, now: float
     ) -> tuple[ReductChanged | None, list[str]]:
         """One micro-batch, whole or not at all. Returns its change and notes not given before."""
+        if self.learning and columns.rows < SAMPLE_ROWS:
+            columns = with_texts_coded(columns)
         if self.config.keyed:
             columns.actions = np.full(columns.rows, action, np.uint8)
         if self.config.timed:
@@ -91,7 +99,7 @@ class InferringPipeline:
         restored.names, restored.reduct = state["names"], state["reduct"]
         restored._noted = set(state["noted"])
         for name, sample in state["samples"].items():
-            restored.samples.setdefault(name, Sample()).load(sample)
+            restored.samples.setdefault(name, ColumnSample()).load(sample)
         restored.pipeline = Pipeline.restore(
             state["name"], config, state["snapshot"], [], {}, monitored=state["monitored"]
         )
@@ -117,12 +125,12 @@ class InferringPipeline:
     def _add_inferring(
         self, columns: NamedColumns, labels: Column | None, new: list[str], action: int
     ) -> list[str] | None:
-        """Add a batch under the config that it suggests. Gives the notes, if a type was due."""
+        """Add a batch under the config that it suggests. Gives notes if it inferred a type."""
         if len(self.names) + len(new) > 2 * MAX_ATTRIBUTES:
             raise InputError(f"a table needs 1 to {MAX_ATTRIBUTES:,} attributes, not {len(new):,}")
-        samples = self.samples | {name: Sample() for name in self._undeclared(new)}
+        samples = self.samples | {name: ColumnSample() for name in self._undeclared(new)}
         if not self.names:
-            samples[LABEL] = Sample()
+            samples[LABEL] = ColumnSample()
         # Labels may come apart from their rows, and rows without them.
         sampled = [name for name in samples if name != LABEL] if action == BY_CONTENT else []
         sampled += [LABEL] if labels is not None and LABEL in samples else []
@@ -154,17 +162,12 @@ class InferringPipeline:
                 del samples[name]
         return notes
 
-    def _undeclared(self, names: list[str]) -> Iterator[str]:
-        choices = self._choices
-        declared = (
-            *choices.numeric,
-            *choices.categorical,
-            *choices.ignore,
-            choices.id,
-            choices.time,
-        )
-        known = set(map(folded, filter(None, declared)))
-        return (name for name in names if not known or folded(name) not in known)
+    def _undeclared(self, names: list[str]) -> list[str]:
+        names = [name for name in names if name not in self._declared]
+        if not (names and self._declared):
+            return names
+        known = set(map(folded, self._declared))
+        return [name for name in names if folded(name) not in known]
 
     def _inferred_first(
         self, columns: NamedColumns, labels: Column | None, names: list[str]
@@ -172,11 +175,13 @@ class InferringPipeline:
         choices = self._choices
         if columns.sparse:  # A key to ignore need not have come yet.
             choices = replace(choices, ignore=[name for name in choices.ignore if name in names])
-        if columns.matrix is not None and columns.rows > SAMPLE_ROWS:
-            rows = np.asarray(spread(np.arange(columns.rows)))
-            columns = NamedColumns.of_matrix(columns.names, columns.matrix[rows])
-        sample = {name: spread(columns.column(name)) for name in names}
+        sample: dict[str, Column] = dict.fromkeys(names, ())
         sample[LABEL] = spread(columns.column(LABEL) if labels is None else labels)
+        if unknown := [name for name in names if name not in self._declared]:
+            if columns.matrix is not None and columns.rows > SAMPLE_ROWS:
+                rows = np.asarray(spread(np.arange(columns.rows)))
+                columns = NamedColumns.of_matrix(columns.names, columns.matrix[rows])
+            sample |= {name: spread(columns.column(name)) for name in unknown}
         return infer_columns(sample, choices)
 
     def _inferred_again(

@@ -133,7 +133,7 @@ class Reducer:
             >>> reducer.label([1, 2], ["fraud", "fine"]).reduct
             ('card',)
         """
-        return self._take(self._by_id(ids), y, Action.LABEL)
+        return self._take(self._id_column(ids), y, Action.LABEL)
 
     def delete(self, ids: Any) -> ReductChanged | None:
         """Remove rows. It returns and raises as `update` does.
@@ -141,7 +141,7 @@ class Reducer:
         Args:
             ids: The rows' values in the `id` column. An unknown id has no effect.
         """
-        return self._take(self._by_id(ids), None, Action.DELETE)
+        return self._take(self._id_column(ids), None, Action.DELETE)
 
     @property
     def reduct(self) -> tuple[str, ...]:
@@ -173,13 +173,13 @@ class Reducer:
 
     @property
     def labels(self) -> int:
-        """How many different labels the rows have. With one, the reduct is empty."""
+        """The number of different labels among the rows. With one, the reduct is empty."""
         return self._table.pipeline.summaries(time.time())[0].labels
 
     @property
     def learning(self) -> bool:
         """Whether more rows may still change a column's type."""
-        return bool(self._table.samples) or not self._table.names
+        return self._table.learning
 
     @property
     def notices(self) -> tuple[Notice, ...]:
@@ -227,7 +227,7 @@ class Reducer:
         state = migration.upgraded(state["_feed"]) if "_feed" in state else state
         self._table = InferringPipeline.restore(state)
 
-    def _by_id(self, ids: Any) -> NamedColumns:
+    def _id_column(self, ids: Any) -> NamedColumns:
         if (field := self._table.config.id) is None:
             raise InputError("rows have no ids: name their column, as in Reducer(id='order')")
         column = column_of(ids, "ids")

@@ -2,14 +2,17 @@
 
 from typing import Any
 
+import numpy as np
+import polars as pl
+
 from stream_reduct.encoding.columns import Column, is_categorical, objects_of
 from stream_reduct.encoding.factorize import factorize
-from stream_reduct.encoding.named import copied, joined
+from stream_reduct.encoding.named import NamedColumns, copied, joined
 from stream_reduct.schema.infer import SAMPLE_ROWS
 
 
-class Sample:
-    """Up to `SAMPLE_ROWS` values of one column. Its type is due each time their number doubles."""
+class ColumnSample:
+    """Up to `SAMPLE_ROWS` values of one column, whose type is inferred each time they double."""
 
     def __init__(self) -> None:
         self._parts: list[Column] = []
@@ -20,6 +23,7 @@ class Sample:
         return self.rows + more >= min(2 * self._inferred_at, SAMPLE_ROWS)
 
     def followed_by(self, column: Column) -> Column:
+        """The sample as it would be with these values added."""
         return joined([*self._parts, column[: SAMPLE_ROWS - self.rows]])
 
     def add(self, column: Column) -> None:
@@ -42,3 +46,19 @@ class Sample:
         column = factorize(state["values"])
         column.categorical = state["categorical"]
         self._parts, self.rows, self._inferred_at = [column], len(column), state["inferred_at"]
+
+
+def with_texts_coded(columns: NamedColumns) -> NamedColumns:
+    """Factorise a frame's texts once, for inferring, encoding and keeping them."""
+    if columns.sparse or columns.matrix is not None:
+        return columns
+    coded = {
+        name: factorize(each) if _holds_texts(each) else each for name, each in columns.items()
+    }
+    return NamedColumns(coded, columns.rows)
+
+
+def _holds_texts(column: Column) -> bool:
+    if isinstance(column, pl.Series):
+        return column.dtype == pl.String or is_categorical(column)
+    return isinstance(column, np.ndarray) and column.dtype == object

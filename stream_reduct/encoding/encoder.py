@@ -39,6 +39,9 @@ class Encoder:
     def __init__(self, config: TableConfig) -> None:
         self.config = config
         self._categorical, self._numeric = config.categorical, config.numeric
+        self._has_only_values = not (
+            config.keyed or config.timed or config.where or {config.segment, config.time} != {None}
+        )
         self._categories: list[list[str]] = []
         self._highest = np.zeros(len(self._categorical), np.uint8)
         self._digits = [digits(0, 0)] * len(self._categorical)
@@ -54,6 +57,8 @@ class Encoder:
             columns = NamedColumns(columns_of(columns), columns.height)
         config, faults = self.config, RowFaults()
         block = self._values(columns, labels, faults)
+        if self._has_only_values and columns.timestamps is None and not faults.any():
+            return block, []
         if config.keyed:
             block = self._with_actions(block, columns)
         is_row = (
@@ -95,9 +100,10 @@ class Encoder:
         matrix = columns.matrix if columns.names == categorical and not numeric else None
         if columns.rows == 1 and columns.sparse:
             # One dict is read across, since each column would cost as much as a hundred cells.
-            cells[:] = 0
+            cells.fill(0)
             categories = [[each] for each in _across(columns, categorical, texts_of, faults)]
-            numbers[:, 0] = _across(columns, numeric, unbounded_numbers_of, faults)
+            if numeric:
+                numbers[:, 0] = _across(columns, numeric, unbounded_numbers_of, faults)
         elif matrix is not None and (small := as_small(matrix)) is not None:
             categories = self._copy_small(small, cells[:-1])
         else:
@@ -110,9 +116,8 @@ class Encoder:
         if numeric and (infinite := np.isinf(numbers)).any():
             numbers[infinite] = np.nan
         labels = columns.column(label) if labels is None else labels
-        if (
-            categories := [*categories, _write(labels, faults[label], cells[-1])]
-        ) != self._categories:
+        categories = [*categories, _write(labels, faults[label], cells[-1])]
+        if categories != self._categories:  # Tables reuse their work on a list that they know.
             self._categories = categories
         if self.config.label_type == "numeric":
             unbounded_numbers_of(labels, faults[label])  # Notes the labels that are no numbers.
@@ -203,7 +208,7 @@ def _across(
 ) -> _Result:
     """Read these fields of the only row as if they were one column."""
     unusable: Faults = {}
-    result = read([columns.column(name)[0] for name in names], unusable)
+    result = read(columns.first_row(names), unusable)
     for at, fault in unusable.items():
         faults[names[at]][0] = fault
     return result

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,8 @@ def positional_names(count: int) -> tuple[str, ...]:
 
 def column_of(values: Any, name: str = "y") -> Column:
     """A list, an array or a series as a column."""
+    if type(values) is list:
+        return values
     if _is_pandas(values, "Series", "Index"):
         return _pandas_column(values)
     if is_frame(values):
@@ -130,7 +133,7 @@ def is_frame(value: object) -> bool:
 
 def _is_pandas(value: object, *classes: str) -> bool:
     pandas = sys.modules.get("pandas")  # Whoever has such an object has imported pandas.
-    return pandas is not None and isinstance(value, tuple(getattr(pandas, c) for c in classes))
+    return pandas is not None and isinstance(value, attrgetter(*classes)(pandas))
 
 
 def _pandas_column(series: Any) -> Column:

@@ -70,6 +70,11 @@ class NamedColumns(Mapping[str, Column]):
         except KeyError:
             return [None] * self.rows
 
+    def first_row(self, names: tuple[str, ...]) -> list[object]:
+        """These fields of the first of some dicts or messages."""
+        columns = self._columns
+        return [columns[name][0] if name in columns else None for name in names]
+
     def renamed(self, names: tuple[str, ...]) -> Self:
         """The same values under other names."""
         if self.matrix is not None:
