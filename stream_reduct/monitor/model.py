@@ -42,6 +42,25 @@ def subtract_predictions(
 
 
 @kernel
+def ordered_codes(numbers: Numbers, known: Numbers) -> Codes:
+    """Codes for raw numbers, as fine as `_bin` needs. `known` has each column's sample, sorted.
+
+    A number that equals a cut has a code of its own, since it may fill most of the rows.
+    """
+    codes = np.zeros(numbers.shape, np.uint32)
+    for column in range(len(numbers)):
+        present = np.count_nonzero(~np.isnan(known[column]))
+        for step in range(1, _BINS):
+            cut = known[column, int(present * (1 - math.cos(math.pi * step / _BINS)) / 2)]
+            for row in range(numbers.shape[1]):
+                number = numbers[column, row]
+                codes[column, row] += np.uint32(number >= cut) + np.uint32(number > cut)
+        for row in range(numbers.shape[1]):
+            codes[column, row] += not np.isnan(numbers[column, row])
+    return codes
+
+
+@kernel
 def _fold(codes: Codes) -> int:
     """Bring category codes into a small range, and return its size."""
     highest = np.uint32(0)

@@ -1,12 +1,13 @@
 """Columns that never had a value, or that have vanished, though every single row may look fine."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Codes, Numbers, inlined, kernel
+from stream_reduct.core.kernel import Codes, Numbers, bare_inlined, bare_kernel
 from stream_reduct.monitor.hashing import HashedColumns, Hashes, Starts
 
 _SILENT_ROWS = 100
@@ -67,7 +68,7 @@ class Presence:
             counts[:, _ROWS] = sum(table["rows"] for table in tables)
             counts[:, _VALUES] = sum(table["values"] for table in tables)
             counts[:, _SILENT] = np.min([table["silent"] for table in tables], axis=0)
-            counts[:, _STATUS] = [_status(line) for line in counts]
+            counts[:, _STATUS] = [_status(counts, column) for column in range(len(counts))]
 
 
 def empty_message(names: Sequence[str]) -> str:
@@ -83,48 +84,48 @@ def _listed(names: Sequence[str]) -> str:
     return f"{listed} and {more} more" if more > 0 else listed
 
 
-@inlined
-def _status(line: NDArray[np.int64]) -> int:
-    rows, values, silent = line[_ROWS], line[_VALUES], line[_SILENT]
+@bare_inlined
+def _status(counts: NDArray[np.int64], column: int) -> int:
+    rows, values, silent = counts[column, _ROWS], counts[column, _VALUES], counts[column, _SILENT]
     if rows and not values:
         return EMPTY if rows >= _ROWS_TO_MISS else EMPTY_SO_FAR
     # A column that comes in bursts must stay away for longer than it has before.
-    if silent < max(_SILENT_ROWS, 2 * line[_LONGEST_SILENCE]):
+    if silent < _SILENT_ROWS or silent < 2 * counts[column, _LONGEST_SILENCE]:
         return PRESENT
     return VANISHED if silent * values >= _EXPECTED_VALUES * (rows - silent) else PRESENT
 
 
-@kernel
+@bare_kernel
 def _count(
     cells: Codes, numbers: Numbers, hashes: Hashes, starts: Starts, counts: NDArray[np.int64]
 ) -> bool:
     rows, changed = cells.shape[1], False
     for column in range(len(counts)):
-        present = last = 0  # `last` counts the rows up to the last value.
+        present = silent = 0
         if column >= len(cells):
             for row in range(rows):
-                has_value = not np.isnan(numbers[column - len(cells), row])
-                present, last = present + has_value, max(last, has_value * (row + 1))
+                has_value = not math.isnan(numbers[column - len(cells), row])
+                present, silent = present + has_value, 0 if has_value else silent + 1
         elif _lists_no_missing(hashes, starts[column], starts[column + 1], rows):
-            present = last = rows
+            present = rows
         else:
-            first = np.uint64(starts[column])
             for row in range(rows):
-                has_value = hashes[first + cells[column, row]] != 0
-                present, last = present + has_value, max(last, has_value * (row + 1))
-        line = counts[column]
-        line[_ROWS] += rows
-        line[_VALUES] += present
-        if present and line[_SILENT] <= _LONGEST_PAUSE:
-            line[_LONGEST_SILENCE] = max(line[_LONGEST_SILENCE], line[_SILENT])
-        line[_SILENT] = rows - last + (0 if present else line[_SILENT])
-        status = _status(line)
-        changed |= status != line[_STATUS]
-        line[_STATUS] = status
+                has_value = hashes[starts[column] + cells[column, row]] != 0
+                present, silent = present + has_value, 0 if has_value else silent + 1
+        if not present:
+            silent += counts[column, _SILENT]
+        elif counts[column, _LONGEST_SILENCE] < counts[column, _SILENT] <= _LONGEST_PAUSE:
+            counts[column, _LONGEST_SILENCE] = counts[column, _SILENT]
+        counts[column, _ROWS] += rows
+        counts[column, _VALUES] += present
+        counts[column, _SILENT] = silent
+        status = _status(counts, column)
+        changed |= status != counts[column, _STATUS]
+        counts[column, _STATUS] = status
     return changed
 
 
-@inlined
+@bare_inlined
 def _lists_no_missing(hashes: Hashes, start: int, stop: int, rows: int) -> bool:
     """Whether a column's texts show, sooner than its rows would, that no row lacks a value."""
     while start < stop <= start + rows and hashes[start]:

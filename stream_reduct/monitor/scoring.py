@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stream_reduct.core.kernel import Codes, Numbers, Slots, kernel
 from stream_reduct.core.storage.rows import Rows
-from stream_reduct.monitor.model import subtract_predictions
+from stream_reduct.monitor.model import ordered_codes, subtract_predictions
 
 _MAX_TARGETS = 8
 """More labels than this share their targets."""
@@ -59,7 +59,7 @@ def scores(
     targets = _measurements(rows, labels, known) if numeric else _indicators(labels, known)
     ordered = [rows.attributes[each].cuts is not None or each in rows.raw for each in reduct]
     predictions, usual, earlier_variance = _predict(
-        _codes(rows, slots, reduct), np.array(ordered, np.bool_), targets, known, numeric
+        _codes(rows, slots, reduct, known), np.array(ordered, np.bool_), targets, known, numeric
     )
     results = []
     for start in range(known, len(slots), period):
@@ -70,13 +70,11 @@ def scores(
     return results
 
 
-def _codes(rows: Rows, slots: Slots, reduct: Sequence[int]) -> Codes:
-    """The rows' codes, where a raw number's code is its rank."""
+def _codes(rows: Rows, slots: Slots, reduct: Sequence[int], known: int) -> Codes:
     codes = rows.codes(slots, reduct)
-    for line, attribute in enumerate(reduct):
-        if attribute in rows.raw:
-            (numbers,) = rows.numbers(slots, [attribute])
-            codes[line] = (np.unique(numbers, return_inverse=True)[1] + 1) * ~np.isnan(numbers)
+    if raw := [line for line, attribute in enumerate(reduct) if attribute in rows.raw]:
+        numbers = rows.numbers(slots, [reduct[line] for line in raw])
+        codes[raw] = ordered_codes(numbers, np.sort(numbers[:, :known]))
     return codes
 
 

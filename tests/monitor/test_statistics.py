@@ -7,7 +7,7 @@ from stream_reduct.monitor.chart import Chart
 from stream_reduct.monitor.clock import Position
 from stream_reduct.monitor.hashing import hash_texts
 from stream_reduct.monitor.history import MAX_POINTS, extended
-from stream_reduct.monitor.model import subtract_predictions
+from stream_reduct.monitor.model import ordered_codes, subtract_predictions
 from stream_reduct.monitor.notices import FitPoint
 from stream_reduct.monitor.signals import SUMS, add_to_sums, signals_of
 from tests.reference import monitoring as plain
@@ -68,6 +68,14 @@ def test_the_model_subtracts_what_a_plain_one_does(seed):
     expected = plain.residuals(codes.tolist(), targets.tolist(), 250)
     subtract_predictions(codes, np.zeros(len(codes), np.bool_), targets[None], 250)
     assert targets == pytest.approx(expected)
+
+
+def test_raw_numbers_keep_their_order_and_the_commonest_stays_apart():
+    numbers = np.concatenate([[np.nan] * 50, np.zeros(1500), np.geomspace(1e-9, 1e9, 450)])
+    (codes,) = ordered_codes(numbers[None], np.sort(numbers)[None]).tolist()
+    assert codes == sorted(codes)
+    assert (codes.count(0), codes.count(codes[50])) == (50, 1500)
+    assert len(set(codes[1550:])) > 5
 
 
 def test_the_history_is_bounded_keeps_its_mean_and_is_finest_at_its_end():
