@@ -152,9 +152,8 @@ def _index(buffer: Bytes, at: int, headers: Integers, index: Integers) -> bool:
             if not 0 < record_length <= batch_end - at:
                 return False
             end = at + record_length
-            prefetch(
-                buffer, at + PREFETCH_DISTANCE * (record_length + 2)
-            )  # Most are about as long.
+            # The next records are probably about as long.
+            prefetch(buffer, at + PREFETCH_DISTANCE * (record_length + 2))
             delay, at = varint(text, at + 1, end)
             distance, at = varint(text, at, end)
             index[OFFSET, record] = base_offset + distance
