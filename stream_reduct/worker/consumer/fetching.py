@@ -41,6 +41,14 @@ _FAULT_SECONDS = 30  # A partition that is out for less may only be getting a ne
 _READ_COMMITTED = 1
 
 
+class _Consumer(AIOKafkaConsumer):  # type: ignore[misc]
+    """Its own fetcher is stopped before it can be given a partition."""
+
+    async def start(self) -> None:
+        await super().start()
+        self._fetcher._fetch_task.cancel()
+
+
 def new_consumer(config: Config, group: str | None) -> AIOKafkaConsumer:
     """A consumer that is yet to be started. Raises InputError if aiokafka refuses a setting."""
     session = config.worker.session_timeout_ms
@@ -57,7 +65,7 @@ def new_consumer(config: Config, group: str | None) -> AIOKafkaConsumer:
     }
     fixed = {"group_id": group, "enable_auto_commit": False, "auto_offset_reset": "none"}
     try:
-        consumer = AIOKafkaConsumer(**defaults | aiokafka_settings(config.kafka) | fixed)
+        consumer = _Consumer(**defaults | aiokafka_settings(config.kafka) | fixed)
     except (TypeError, ValueError) as error:
         raise InputError(f"kafka.aiokafka: {error}") from error
     adapt_connections(consumer._client)
@@ -81,7 +89,6 @@ class Fetcher:
 
     def __init__(self, consumer: AIOKafkaConsumer) -> None:
         self._consumer, self._client, self._own = consumer, consumer._client, consumer._fetcher
-        self._own._fetch_task.cancel()
         self._requests: dict[int, asyncio.Task[None]] = {}
         self._answers: dict[Partition, _Answer] = {}
         self._served: defaultdict[Partition, float] = defaultdict(float)
