@@ -21,6 +21,11 @@ def pack(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_pack_array)
 
 
+def pack_onto(start: bytearray, value: object) -> None:
+    """Append the packed value, which spares a large one a copy."""
+    msgspec.msgpack.Encoder(enc_hook=_pack_array).encode_into(value, start, -1)
+
+
 def unpack(data: bytes) -> Any:
     return msgspec.msgpack.decode(data, ext_hook=_unpack_array)
 

@@ -55,10 +55,12 @@ class LogFollower:
         if not record.backlog:
             yield from self._batcher.flush()
 
-    def snapshot(self, pipeline: Pipeline) -> bytes:
+    def snapshot(self, pipeline: Pipeline) -> bytearray:
         """The state of this, and of a pipeline that has taken all its steps."""
         own = packing.pack([encode_config(self.config), self.merge.state(), self._batcher.state()])
-        return b"".join([_MARK, len(own).to_bytes(_LENGTH_BYTES), own, pipeline.snapshot()])
+        snapshot = bytearray(_MARK + len(own).to_bytes(_LENGTH_BYTES) + own)
+        packing.pack_onto(snapshot, pipeline.state())
+        return snapshot
 
     @classmethod
     def restore(cls, snapshot: bytes, first_config: TableConfig) -> tuple["LogFollower", Any]:
