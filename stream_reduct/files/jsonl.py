@@ -32,7 +32,7 @@ from stream_reduct.schema.infer import SAMPLE_ROWS
 MAX_ARRAY_BYTES = 256 << 20
 _FIELDS_LOCATED, _LOCATED_WITHIN_ROWS = 200, 100
 
-_Lines = tuple[list[bytes], Sequence[int]]
+_NumberedMessages = tuple[list[bytes], Sequence[int]]
 """Messages, and the number of the line or item that each was."""
 
 
@@ -50,7 +50,7 @@ class JsonLines(Source):
             rows += piece[1]
         _refuse_other_layouts(messages)
         self.sample, self.hints = sample_table(Messages.of(messages[:SAMPLE_ROWS]))
-        self._pieces: Iterator[_Lines] = chain([(messages, rows)], rest)
+        self._pieces: Iterator[_NumberedMessages] = chain([(messages, rows)], rest)
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """Columns of text. Frames differ in their columns where the objects do."""
@@ -97,7 +97,7 @@ class JsonLines(Source):
 
         return chain.from_iterable(starmap(decoded, self._pieces))
 
-    def _lines(self, text: Lines) -> Iterator[_Lines]:
+    def _lines(self, text: Lines) -> Iterator[_NumberedMessages]:
         count = 0
         while data := text.read(PIECE_BYTES):
             self.listener.advance(self._input.share_read)
@@ -109,7 +109,7 @@ class JsonLines(Source):
             yield [lines[row - count - 1].removesuffix(b",") for row in rows], rows
             count += len(lines)
 
-    def _items(self, text: Lines) -> Iterator[_Lines]:
+    def _items(self, text: Lines) -> Iterator[_NumberedMessages]:
         data = text.read_all(MAX_ARRAY_BYTES)
         if data is None:
             raise InputError("a JSON array is read whole, up to 256 MB; save it as JSON Lines")

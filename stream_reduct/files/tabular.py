@@ -23,6 +23,7 @@ from stream_reduct.schema.infer import SAMPLE_ROWS, find_column
 
 CHUNK_CELLS = 4_000_000
 _CHUNKS_AHEAD = 4
+_MANY_REJECTIONS, _LOCATED_WITHIN_ROWS = 100, 4000
 
 Item = TypeVar("Item")
 
@@ -84,14 +85,20 @@ class Tabular(Source):
     def encoded(self, config: TableConfig) -> Iterator[tuple[Block, list[BadRow]]]:
         spelling, encoder = self._spelling(config), Encoder(config)
 
-        def encode(chunk: Chunk) -> tuple[Block, list[BadRow]]:
-            found = columns_of(chunk.frame)
+        def encode(chunk: Chunk) -> Iterator[tuple[Block, list[BadRow]]]:
+            found, rows = columns_of(chunk.frame), len(chunk.frame)
             columns = {name: found[spelt] for name, spelt in spelling.items()}
-            block, rejections = encoder.encode(NamedColumns(columns, len(chunk.frame)))
-            bad_rows = [(int(chunk.rows[each.index]), each.detail) for each in rejections]
-            return block, sorted(chunk.bad_rows + bad_rows)
+            block, rejections = encoder.encode(NamedColumns(columns, rows))
+            if len(rejections) >= _MANY_REJECTIONS and rows > _LOCATED_WITHIN_ROWS:
+                # A block only counts its bad rows. Short blocks let a notice say where they lie.
+                for start in range(0, rows, _LOCATED_WITHIN_ROWS):
+                    yield from encode(chunk[start : start + _LOCATED_WITHIN_ROWS])
+                    chunk.bad_rows = []
+            else:
+                bad_rows = [(int(chunk.rows[each.index]), each.detail) for each in rejections]
+                yield block, sorted(chunk.bad_rows + bad_rows)
 
-        encoded = map(encode, self._chunks)
+        encoded = chain.from_iterable(map(encode, self._chunks))
         # A pipe may block a second thread beyond Ctrl-C's reach.
         return encoded if self.is_pipe else _ahead(encoded)
 

@@ -148,3 +148,11 @@ def test_a_long_file_s_micro_batches_grow_and_a_pipe_s_do_not():
     assert changes(run("replay", file, *flags)) == [(1000, ["a"]), (303_000, ["a", "b"])]
     with Popen(["cat", file], stdout=PIPE, text=True) as cat, patch("sys.stdin", cat.stdout):
         assert changes(run("replay", "-", *flags)) == [(1000, ["a"]), (301_000, ["a", "b"])]
+
+
+def test_a_burst_of_bad_rows_in_a_large_piece_of_a_file_is_noticed_and_dated():
+    good = ["0.5,n", "1.5,y"] * 50_000
+    outcome = replay("a,y", [*good, *["oops,y"] * 2000, *good], "--numeric", "a", "--notices")
+    raised, _cleared = (each for each in outcome.records if each.get("kind") == "bad-input")
+    assert 95_000 <= raised["began"] <= 100_000
+    assert outcome.summary["rejected"] == 2000
