@@ -38,14 +38,18 @@ class Hasher:
 
     def __init__(self, config: TableConfig) -> None:
         self._names = config.categorical, config.numeric
-        self._block: Block | None = None
+        self._last: tuple[Block, HashedColumns] | None = None
         self._texts: list[list[str]] = []
 
     def columns_of(self, block: Block) -> HashedColumns:
-        if block is not self._block:
-            self._block, block = block, block.with_columns(*self._names)
-            if block.categories is not self._texts:
-                self._texts, self._hashes = block.categories, hash_texts(block.categories)
-            cells, numbers = np.ascontiguousarray(block.cells), np.ascontiguousarray(block.numbers)
-            self._columns = HashedColumns(cells, numbers, *self._hashes)
-        return self._columns
+        if self._last is None or block is not self._last[0]:
+            own = block.with_columns(*self._names)
+            if own.categories is not self._texts:
+                self._texts, self._hashes = own.categories, hash_texts(own.categories)
+            cells, numbers = np.ascontiguousarray(own.cells), np.ascontiguousarray(own.numbers)
+            self._last = block, HashedColumns(cells, numbers, *self._hashes)
+        return self._last[1]
+
+    def end_batch(self) -> None:
+        """Let go of the last block, which may be a whole table."""
+        self._last = None

@@ -70,6 +70,7 @@ class TableMonitor:
     def review(self, now: float) -> list[Notice]:
         """End a micro-batch at epoch second `now`, after the segments, and return its notices."""
         seen, notices = self._clock.seen, []
+        self.hasher.end_batch()
         if self._quality.end_batch(seen) or self.incidents.has_notice_from_lost_state():
             findings, endings = self._quality.findings(self._clock, self._importance)
             notices = self.incidents.update(
