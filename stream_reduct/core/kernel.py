@@ -97,7 +97,7 @@ def grown(array: NDArray[Any], length: int) -> NDArray[Any]:
 
 
 class _CompileMessage(event.Listener):  # type: ignore[misc]
-    """Tells a person at a terminal, once, why the first run is slow."""
+    """Tells a person at a terminal, once, why the first run is slow. The core's only output."""
 
     shown = False
 

@@ -6,14 +6,16 @@ docs/prepare.md cites (J. Univ. Sci. Technol. Beijing, 2006, no. 9, p. 904).
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.exact.candidate_costs import CandidateCosts, candidate_costs
 from stream_reduct.core.exact.refinement import refine
+from stream_reduct.core.exact.small_classes import LARGE, conflicts_in_small_classes
+from stream_reduct.core.exact.tallies import tallied_costs
 from stream_reduct.core.kernel import Codes, Counts, Indexes, Slots, Words, bare_kernel
 from stream_reduct.core.storage.partition import NO_LABEL
 from stream_reduct.core.storage.rows import Rows
@@ -27,11 +29,18 @@ class Costs(NamedTuple):
 
     @classmethod
     def of_one_class(cls, label_weights: NDArray[np.int64]) -> "Costs":
-        """The costs of the empty set, from how many rows have each label."""
+        """The costs of the empty set, under which all rows form one class."""
         weights = label_weights.tolist()
         rows = sum(weights)
         conflicts = rows**2 - sum(map(mul, weights, weights))
         return cls(conflicts, rows if conflicts else 0)
+
+
+class CandidateCosts(NamedTuple):
+    """By candidate attribute, the costs once it is added."""
+
+    conflicts: NDArray[np.int64]
+    boundary_size: NDArray[np.int64] | None
 
 
 class Boundary(NamedTuple):
@@ -83,9 +92,15 @@ class Boundary(NamedTuple):
 
     def candidate_costs(self, candidates: Sequence[int], *, sizes: bool) -> CandidateCosts:
         """The conflicts, and with `sizes` the boundary's size, that each candidate would leave."""
-        return candidate_costs(
-            self.rows, self.weights, self.slots, self.ends, self.used, candidates, sizes
-        )
+        classes = self.rows, self.weights, self.slots, self.ends
+        chosen = np.array(candidates, np.intp)
+        tallied = partial(tallied_costs, *classes, self.used, chosen, sizes=sizes)
+        if sizes:
+            return CandidateCosts(*tallied(least_slots=0))
+        conflicts, has_large = conflicts_in_small_classes(*classes, chosen)
+        if has_large:
+            conflicts += tallied(least_slots=LARGE)[0]
+        return CandidateCosts(conflicts, None)
 
     def some_pairs(self, random: np.random.Generator) -> tuple[Slots, Slots]:
         """Each slot with its class's first and last, which differ in label, and with any one."""

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.exact.boundary import Boundary, Costs
-from stream_reduct.core.exact.candidate_costs import CandidateCosts
+from stream_reduct.core.exact.boundary import Boundary, CandidateCosts, Costs
 from stream_reduct.core.exact.search import ExactMethod
 from stream_reduct.core.kernel import Counts, Indexes, Slots
 from stream_reduct.core.method import DEFAULT_OPTIONS, Memo, Newest, Options

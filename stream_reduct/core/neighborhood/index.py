@@ -32,7 +32,7 @@ def reaches_of(rows: Rows) -> Numbers:
 
 
 class Index:
-    """Holds `slots` and has room for as many again. A row's place here is its *position*."""
+    """The bit-sets of some rows, with room for as many again. A row's place is its *position*."""
 
     def __init__(self, rows: Rows, slots: Slots) -> None:
         self.rows = rows

@@ -68,6 +68,7 @@ def layout_of(widths: tuple[int, ...]) -> Layout:
     return Layout(widths)
 
 
+@lru_cache(1024)
 def width_of(code: int) -> int:
     """The bits of the narrowest field that holds this code.
 

@@ -141,17 +141,19 @@ def test_a_batch_that_changes_nothing_makes_no_pass(monkeypatch, window):
 
 
 @pytest.mark.parametrize("values", [2, 9, 200, 3000])
-def test_candidates_are_costed_alike_in_long_and_short_runs(values):
+def test_candidates_are_costed_alike_in_large_and_small_classes(values):
     table = np.random.default_rng(values).integers([values, 3, 20, 2, 40, 3], size=(4000, 6))
     rows, pipeline = list(map(tuple, table.tolist())), pipeline_of(5, method="granularity")
     feed(pipeline, rows + rows[:500])
     stored = pipeline._tables["t"].contents.rows
-    for first in ([], [3], [2, 4]):
-        found = boundary.Boundary.of(stored, stored.weights, first).candidate_costs(
-            range(5), sizes=True
+    for first in ([], [3], [1, 2], [2, 4]):
+        outside = boundary.Boundary.of(stored, stored.weights, first)
+        conflicts, sizes = (
+            [cost(rows + rows[:500], [*first, each]) for each in range(5)]
+            for cost in (plain.conflicts, plain.boundary_size)
         )
-        for costs, cost in zip(found, (plain.conflicts, plain.boundary_size), strict=True):
-            assert costs.tolist() == [cost(rows + rows[:500], [*first, each]) for each in range(5)]
+        assert np.array_equal(outside.candidate_costs(range(5), sizes=True), [conflicts, sizes])
+        assert outside.candidate_costs(range(5), sizes=False).conflicts.tolist() == conflicts
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -1,11 +1,8 @@
-"""The costs that each candidate attribute would leave, for all candidates in one pass.
+"""The costs that each candidate attribute would leave, by counting the rows of each value.
 
 A *run* is the slots of one class that share a label. Each value of each candidate has a *tally*:
 its weight so far in the present class, and in the present run.
 """
-
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,40 +22,36 @@ _ONE, _EIGHT, _BYTE = np.uint64(1), np.uint64(8), np.uint64(255)
 _RUN, _IN_CLASS, _IN_LABEL, _ONE_LABEL, _IN_BOUNDARY = range(5)
 
 
-class CandidateCosts(NamedTuple):
-    """By candidate, the costs once it is added."""
-
-    conflicts: NDArray[np.int64]
-    boundary_size: NDArray[np.int64]
-
-
-def candidate_costs(
+def tallied_costs(
     rows: Rows,
     weights: Counts,
     slots: Indexes,
     ends: Indexes,
     used: Words,
-    candidates: Sequence[int],
+    candidates: NDArray[np.intp],
+    *,
+    least_slots: int,
     sizes: bool,
-) -> CandidateCosts:
-    """For the classes of a `Boundary`. The boundary's sizes take time, so are 0 without `sizes`."""
-    layout, chosen = rows.layout, np.array(candidates, np.intp)
-    word, shift, mask = layout.word[chosen], layout.shift[chosen], layout.mask[chosen]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """By candidate, the conflicts in the classes of a `Boundary` that have so many slots.
+
+    Also their boundary's size, which takes time, and so is 0 without `sizes`.
+    """
+    layout = rows.layout
+    word, shift, mask = layout.word[candidates], layout.shift[candidates], layout.mask[candidates]
     # The values of all candidates are numbered in one row.
-    first = np.zeros(len(chosen) + 1, np.uint64)
+    first = np.zeros(len(candidates) + 1, np.uint64)
     np.add.accumulate(((used[word] >> shift) & mask) + _ONE, out=first[1:])
-    values = first.item(-1)
+    values, starts = first.item(-1), first[:-1].view(np.intp)
     tallies, pairs = np.zeros((5, values), np.int32), np.zeros(values, np.int64)
     in_run = np.zeros(values + 256, np.int32)
     by_byte = np.empty((8 * layout.words_per_row, 256), np.int32)
     _tally_runs(
-        rows.words, rows.labels, weights, slots, ends, used, word, shift, mask, first, sizes,
-        tallies, pairs, in_run, by_byte,
+        rows.words, rows.labels, weights, slots, ends, used, word, shift, mask, first,
+        least_slots, sizes, tallies, pairs, in_run, by_byte,
     )  # fmt: skip
-    starts = first[:-1].view(np.intp)
-    conflicts = np.add.reduceat(pairs, starts)
     boundary_size = np.add.reduceat(tallies[_IN_BOUNDARY], starts, dtype=np.int64)
-    return CandidateCosts(conflicts + conflicts, boundary_size)
+    return 2 * np.add.reduceat(pairs, starts), boundary_size
 
 
 @bare_kernel
@@ -73,15 +66,17 @@ def _tally_runs(
     shift: Words,
     mask: Words,
     first: Words,
+    least_slots: int,
     sizes: bool,
     tallies: Counts,
     pairs: NDArray[np.int64],
     in_run: Counts,
     by_byte: Counts,
 ) -> None:
-    start = run = np.uint64(0)
+    start = np.uint64(0)
     for at in range(len(ends)):
         end = np.uint64(ends[at])
+        run = start if np.intp(end - start) >= least_slots else end
         while run < end:
             label, stop = labels[slots[run]], run
             while stop + _STRIDE < end and labels[slots[stop + _STRIDE]] == label:
