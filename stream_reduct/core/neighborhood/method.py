@@ -3,6 +3,7 @@
 The degree is that of Feng and Sun (2024); docs/neighborhood.md has the definition and the source.
 """
 
+from itertools import compress
 from zlib import crc32
 
 import numpy as np
@@ -68,7 +69,10 @@ class Neighborhood(ExactMethod):
         self._excess -= tally.separated[attribute]
         self._in_excess = tally.in_excess if self._excess else tally.in_excess[:0]
         self._inner = {}
-        self._keep_proofs(lambda *pair: not self.separates(*np.array([pair], "i4").T)[attribute, 0])
+        pairs = list(self._proofs.values())
+        left, right = np.array(pairs, np.int32).reshape(-1, 2).T
+        voided = set(compress(pairs, self.separates(left, right)[attribute]))
+        self._keep_proofs(lambda *pair: pair not in voided)
 
     def redundant(self, suspects: list[int]) -> list[int]:
         if unproved := self._unproved(suspects):
