@@ -48,7 +48,7 @@ class Method(ABC):
 
     @abstractmethod
     def costs(self) -> tuple[int, int]:
-        """The cost of the reduct and that of all attributes. Never a pass over the table."""
+        """The cost of the reduct and that of all attributes. Cheap enough for every batch."""
 
     @abstractmethod
     def significance(self) -> list[int] | list[float]:
