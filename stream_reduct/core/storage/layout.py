@@ -63,7 +63,7 @@ class Layout:
         return fields
 
 
-@lru_cache(256)
+@lru_cache(64)
 def layout_of(widths: tuple[int, ...]) -> Layout:
     return Layout(widths)
 
