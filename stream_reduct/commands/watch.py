@@ -18,15 +18,15 @@ def watch(
     as_json: Json = False,
 ) -> None:
     """Print change events and notices as they come."""
-    from stream_reduct.api.client import await_topics, selector
     from stream_reduct.commands import render
     from stream_reduct.config.file import load_config
     from stream_reduct.kafka.changes import Subscription
+    from stream_reduct.kafka.following import await_topics, concerns_table
 
     if not (follow or from_start):
         raise InputError("--no-follow needs --from-start")
     config = load_config(config_path)
-    wanted = selector(config, table)
+    wanted = concerns_table(config, table)
     if not (notices or as_json):
         notices = config.kafka.notices_topic is not None
         if not notices:
