@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from stream_reduct.core.kernel import Codes, Slots, Words
 from stream_reduct.core.method import Method, Options
 from stream_reduct.core.registry import AUTO_EXACT, AUTO_ROBUST
-from stream_reduct.core.storage.partition import NO_LABEL, Partition
+from stream_reduct.core.storage.partition import Partition
 from stream_reduct.core.storage.rows import Rows
 
 ENOUGH_ROWS = 50
@@ -112,8 +112,7 @@ class _Cells(NamedTuple):
 
 def _cells(rows: Rows, reduct: Sequence[int]) -> _Cells:
     """Of the labelled rows. Raw numbers count as equal within a span that one of them is near."""
-    slots = rows.live()
-    slots = slots[rows.labels[slots] != NO_LABEL]
+    slots = rows.live_labelled()
     words = rows.words.take(slots, axis=0)
     for member in reduct:
         if reach := rows.attributes[member].reach:

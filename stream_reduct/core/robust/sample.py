@@ -11,6 +11,9 @@ from stream_reduct.core.robust.constants import CONFIRMING_ROWS, PERIOD, SAMPLE_
 from stream_reduct.core.storage.partition import NO_LABEL
 from stream_reduct.core.storage.rows import Rows
 
+_CHUNK = 1 << 16
+"""Millions of rows are thinned so many at a time, which keeps the work within the cache."""
+
 
 class Sample:
     """Labelled rows, the newest last. Nothing in it depends on how the table numbers its codes.
@@ -26,8 +29,7 @@ class Sample:
         """How many rows the sample stands for."""
         most = min(max(SAMPLE_CELLS // len(rows.attributes), CONFIRMING_ROWS), SAMPLE_ROWS)
         if len(slots) > most:
-            labels = np.zeros_like(slots) if numeric_label else rows.labels.take(slots)
-            kept = _thinned(labels, most)
+            kept = _thinned(np.zeros_like(slots) if numeric_label else rows.labels[slots], most)
         else:
             kept = np.arange(len(slots))
         slots, ages = slots[kept], len(slots) - 1 - kept
@@ -100,8 +102,10 @@ def _pick(weights: Counts, labels: Codes, step: int, picks: Slots) -> None:
 
 def _thinned(labels: Codes | Slots, most: int) -> Integers:
     """About `most` positions. Only commoner labels lose any, so a rare one keeps its evidence."""
-    counts = np.bincount(labels)
+    parts, kinds = np.array_split(labels, len(labels) // _CHUNK + 1), int(labels.max()) + 1
+    counts = np.sum([np.bincount(part, minlength=kinds) for part in parts], axis=0)
     rising = np.sort(counts)
     quota = np.max((most - np.cumsum(rising) + rising) / np.arange(len(rising), 0, -1))
     chances: Numbers = quota / np.maximum(counts, 1)
-    return np.flatnonzero(np.random.default_rng(0).random(len(labels)) < chances.take(labels))
+    draw = np.random.default_rng(0).random
+    return np.flatnonzero(np.concatenate([draw(len(part)) < chances.take(part) for part in parts]))
