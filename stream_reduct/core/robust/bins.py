@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Indexes, Slots, Words, bare_kernel
+from stream_reduct.core.kernel import Codes, Indexes, Slots, bare_kernel
 from stream_reduct.core.numerals import numbers_in
 from stream_reduct.core.robust.constants import MOST_LABELS
 from stream_reduct.core.storage.rows import Rows
@@ -33,15 +33,12 @@ class Columns(NamedTuple):
 
 def columns_of(rows: Rows, slots: Slots, attributes: Sequence[int]) -> Columns:
     """For categories and cut numbers, and at most 65,535 rows."""
-    limits = [len(rows.texts(at)) or (rows.attributes[at].intervals or 0) + 1 for at in attributes]
-    layout, room = rows.layout, min(sum(limits), len(slots) * len(limits))
-    bins, sizes = np.empty((len(limits), len(slots)), np.uint16), np.empty(len(limits), np.int64)
+    stored = rows.codes(slots, attributes)
+    number_of = np.zeros(int(stored.max()) + 1, np.uint32)
+    bins, sizes = np.empty(stored.shape, np.uint16), np.empty(len(stored), np.int64)
+    room = len(stored) * min(len(slots), len(number_of))
     codes, repeated = np.empty(room, np.int64), np.empty(room, np.bool_)
-    found = _number_codes(
-        rows.words, slots.view(np.uint32), np.array(attributes), layout.word, layout.shift,
-        layout.mask, np.empty(len(slots), np.uint64), np.zeros(max(limits), np.uint32),
-        bins, sizes, codes, repeated,
-    )  # fmt: skip
+    found = _number_codes(stored, number_of, bins, sizes, codes, repeated)
     return Columns(bins, sizes, codes[:found], repeated[:found])
 
 
@@ -84,20 +81,14 @@ def labels_of(rows: Rows, slots: Slots, *, numeric: bool) -> Integers:
 
 @bare_kernel
 def _number_codes(
-    words: Words, slots: Indexes, attributes: Integers, word: Words, shift: Words, mask: Words,
-    packed: Words, number_of: Indexes,
-    bins: Bins, sizes: Integers, codes: Integers, repeated: Flags,
-) -> int:  # fmt: skip
+    stored: Codes, number_of: Indexes, bins: Bins, sizes: Integers, codes: Integers, repeated: Flags
+) -> int:
     """Fill the fields of `Columns`, and count all bins. `number_of` is zero before and after."""
     start = 0
-    for at in range(len(attributes)):
-        attribute, size = attributes[at], 0
-        own_word, own_shift, own_mask = word[attribute], shift[attribute], mask[attribute]
-        if at == 0 or own_word != word[attributes[at - 1]]:
-            for row in range(len(slots)):
-                packed[row] = words[slots[row], own_word]
-        for row in range(len(slots)):
-            code = (packed[row] >> own_shift) & own_mask
+    for at in range(len(stored)):
+        size = 0
+        for row in range(stored.shape[1]):
+            code = stored[at, row]
             is_known = number_of[code] != 0
             if not is_known:
                 codes[start + size] = code

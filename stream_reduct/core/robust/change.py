@@ -28,7 +28,7 @@ def last_change(
     if len(slots) <= 2 * _MARGIN or not members:
         return None
     stride = -(-len(slots) // SAMPLE_ROWS)
-    slots = np.ascontiguousarray(slots[::stride])
+    slots = slots[::stride]
     (classes, count), (labels, kinds) = (
         _classes(rows, slots, members),
         _labels(rows, slots, options),

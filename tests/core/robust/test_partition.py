@@ -6,7 +6,7 @@ import pytest
 from stream_reduct.core.robust.histograms import EACH_BIN
 from stream_reduct.core.robust.losses import loss_of
 from stream_reduct.core.robust.partition import Partition
-from stream_reduct.core.robust.sample import Sample
+from stream_reduct.core.robust.sample import Sample, valid_rows
 from stream_reduct.core.storage.rows import Attribute, Rows
 from tests.reference import evidence as plain
 
@@ -70,3 +70,12 @@ def test_small_integers_are_binned_by_value_and_other_categories_by_appearance()
     assert sample.bins.tolist() == [[1, 1, 2, 2, 0], [4, 1, 3, 2, 0], [2, 3, 0, 2, 1]]
     assert sample.ordered.tolist() == [False, True, True]
     assert sample.labels.tolist() == [1, 0, 0, 0, 1]
+
+
+def test_rows_whose_order_is_lost_come_before_the_recent_ones():
+    rows = Rows([Attribute("a")])
+    slots = rows.intern(np.array([[1, 2, 1, 3, 1, 2, 4], [1, 2, 1, 0, 1, 2, 1]], np.uint32))
+    rows.count(slots, np.ones(7, np.int32))
+    recent = slots[-3:]
+    assert valid_rows(rows, recent, 5).tolist() == recent.tolist()
+    assert valid_rows(rows, recent, 6).tolist() == slots[[0, 2, 1, 4, 5, 6]].tolist()
