@@ -15,10 +15,11 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from stream_reduct.core.kernel import Numbers, inlined, kernel
+from stream_reduct.core.kernel import Numbers, bare_inlined, kernel
 from stream_reduct.monitor.clock import Position
 from stream_reduct.monitor.notices import Severity
 from stream_reduct.monitor.periods import WARM_UP
+from stream_reduct.monitor.rearranging import rearranged
 
 _MEMORY = 200
 """About how many periods make up what is usual."""
@@ -131,7 +132,7 @@ class Chart:
 
     def deviations(self, column: int) -> Numbers:
         """Each signal's sum, negative if it is below the usual. Beyond ±1 is an alarm."""
-        return self._statistics[column, :, _SUM].astype(np.float64) / _LIMIT
+        return np.divide(self._statistics[column, :, _SUM], _LIMIT, dtype=np.float64)
 
     def is_suspect(self, name: str) -> bool:
         """Whether the column is at least half way to an alarm."""
@@ -140,13 +141,9 @@ class Chart:
     def keep(self, names: Sequence[str], fresh: Collection[str] = ()) -> None:
         """Watch these columns from now on. New ones, and `fresh` ones, are learned anew."""
         kept = set(names).difference(fresh)
-        old = {name: at for at, name in enumerate(self.names) if name in kept}
-        cells = np.zeros((len(names), *self._statistics.shape[1:]), np.float32)
-        for column, name in enumerate(names):
-            if name in old:
-                cells[column] = self._statistics[old[name]]
-        self.names, self._statistics = list(names), cells
-        self.alarms = {name: each for name, each in self.alarms.items() if name in old}
+        self._statistics = rearranged(self._statistics, self.names, names, fresh)
+        self.names = list(names)
+        self.alarms = {name: each for name, each in self.alarms.items() if name in kept}
 
     def state(self) -> list[Any]:
         plain = msgspec.to_builtins([self._ends, self.alarms])
@@ -173,7 +170,7 @@ def lasting_rows(window: int | str | None) -> int:
 
 @kernel
 def _update(
-    cells: NDArray[np.float32],
+    statistics: NDArray[np.float32],
     values: Numbers,
     errors: Numbers,
     alarmed: NDArray[np.bool_],
@@ -184,10 +181,10 @@ def _update(
     Returns the columns that are or were in alarm, each with its largest absolute sum and score.
     """
     columns = []
-    for column in range(len(cells)):
+    for column in range(len(statistics)):
         largest_sum = largest_score = 0.0
-        for signal in range(cells.shape[1]):
-            cell, deviation = cells[column, signal], 0.0
+        for signal in range(statistics.shape[1]):
+            cell, deviation = statistics[column, signal], 0.0
             known = not np.isnan(values[column, signal])
             if known:
                 deviation = values[column, signal] - cell[_MEAN]
@@ -211,7 +208,7 @@ def _update(
     return columns
 
 
-@inlined
+@bare_inlined
 def _accumulate(cell: NDArray[np.float32], score: float, largest_step: float) -> None:
     """Crosier's two-sided sum: add the standard score, then shrink toward 0 by the allowance."""
     largest = largest_step + _ALLOWANCE

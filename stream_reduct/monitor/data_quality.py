@@ -1,6 +1,6 @@
 """What is wrong with a table's input as such: `bad-input`, `new-field` and the warnings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -14,7 +14,7 @@ from stream_reduct.monitor.dropped import DroppedInput
 from stream_reduct.monitor.hashing import HashedColumns
 from stream_reduct.monitor.incidents import Endings, Finding, Findings
 from stream_reduct.monitor.input_drift import IMPORTANT
-from stream_reduct.monitor.notices import Severity
+from stream_reduct.monitor.notices import Notice, Severity
 
 _FIRST_ROWS = 100
 """A field that these rows have is not new: the config leaves it out on purpose."""
@@ -93,11 +93,11 @@ class DataQuality:
         return changed
 
     def findings(
-        self, clock: Clock, importance: Callable[[str], float]
+        self, clock: Clock, importance: Callable[[str], float], standing: Iterable[Notice]
     ) -> tuple[Findings, Endings]:
-        """What is wrong now, and what to say of each subject once it no longer is."""
+        """What is wrong now, and what to say of the `standing` notices once they end."""
         findings, endings = self._dropped.findings(self._config)
-        for name in self._watched:
+        for name in {name for each in standing for name in each.attributes} & set(self._watched):
             endings["bad-input", name] = f"the values of {name!r} are in order again"
         for name, message in self._bounds.messages().items():
             findings["bad-input", name] = Finding("warning", self._before, message)

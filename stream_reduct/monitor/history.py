@@ -15,10 +15,8 @@ def extended(history: tuple[FitPoint, ...], point: FitPoint) -> tuple[FitPoint, 
     if len(points) > MAX_POINTS:
         ends = [each.seen for each in points]
         # The first point stays, since it says where the history begins.
-        spans = [
-            (end - start) / (point.seen - start + 1)
-            for start, end in zip(ends, ends[2:], strict=False)
-        ]
+        now = point.seen + 1
+        spans = [(end - start) / (now - start) for start, end in zip(ends, ends[2:], strict=False)]
         at = spans.index(min(spans)) + 1
         older, newer = (max(end - start, 1) for start, end in pairwise(ends[at - 1 : at + 2]))
         fit = (points[at].fit * older + points[at + 1].fit * newer) / (older + newer)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from stream_reduct.core.kernel import Codes, Numbers, bare_inlined, bare_kernel
 from stream_reduct.monitor.hashing import HashedColumns, Hashes, Starts
+from stream_reduct.monitor.rearranging import rearranged
 
 _SILENT_ROWS = 100
 _EXPECTED_VALUES = 50
@@ -36,9 +37,13 @@ class Presence:
         return _count(*columns, self._counts)
 
     def columns(self, *statuses: int) -> dict[str, int]:
-        """Those in one of these states, each with the rows for which it has been silent."""
-        lines = zip(self.names, self._counts.tolist(), strict=True)
-        return {name: line[_SILENT] for name, line in lines if line[_STATUS] in statuses}
+        """Those that are absent in one of these ways, each with its rows since the last value."""
+        absent = self._counts[:, _STATUS].nonzero()[0].tolist()
+        return {
+            self.names[column]: self._counts.item(column, _SILENT)
+            for column in absent
+            if self._counts.item(column, _STATUS) in statuses
+        }
 
     def warnings(self, watched: Sequence[str]) -> Iterator[str]:
         empty, vanished = self.columns(EMPTY_SO_FAR, EMPTY), self.columns(VANISHED)
@@ -49,10 +54,7 @@ class Presence:
 
     def keep(self, names: Sequence[str]) -> None:
         """Watch these columns from now on."""
-        old = dict(zip(self.names, self._counts, strict=True))
-        self.names, self._counts = list(names), np.zeros((len(names), 5), np.int64)
-        for line, name in zip(self._counts, names, strict=True):
-            line[:] = old.get(name, 0)
+        self.names, self._counts = list(names), rearranged(self._counts, self.names, names)
 
     def state(self) -> list[Any]:
         return [self.names, self._counts.tolist()]

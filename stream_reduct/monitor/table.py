@@ -72,7 +72,9 @@ class TableMonitor:
         seen, notices = self._clock.seen, []
         self.hasher.end_batch()
         if self._quality.end_batch(seen) or self.incidents.has_notice_from_lost_state():
-            findings, endings = self._quality.findings(self._clock, self._importance)
+            findings, endings = self._quality.findings(
+                self._clock, self._importance, self.standing()
+            )
             notices = self.incidents.update(
                 ("bad-input", "new-field"), findings, endings, now, seen
             )
