@@ -8,7 +8,8 @@ from typer import Option
 
 from stream_reduct.commands.explain import ExplainFlags, show_explained
 from stream_reduct.commands.options import File, FileFlags, Json, StreamFlags, TableFlags
-from stream_reduct.config.table import TableConfig, milliseconds
+from stream_reduct.config.durations import milliseconds
+from stream_reduct.config.table import TableConfig
 from stream_reduct.core.registry import AUTO, AUTO_EXACT, traits_of
 from stream_reduct.errors import InputError
 

@@ -7,7 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from stream_reduct.config.table import TableConfig, milliseconds
+from stream_reduct.config.durations import milliseconds
+from stream_reduct.config.table import TableConfig
 from stream_reduct.core.block import NO_TIME, Block
 from stream_reduct.core.kernel import Codes, kernel
 from stream_reduct.table.merge import Merged, part_of
