@@ -4,6 +4,7 @@ To add a method, subclass `Method` in a new file and add it to `METHODS`.
 """
 
 import pkgutil
+from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -70,6 +71,7 @@ def traits_of(name: str) -> Traits:
     return METHODS[name]
 
 
+@cache
 def method_named(name: str) -> "type[Method]":
     """Import a method's class, and with it the kernels that only it uses."""
     method: type[Method] = pkgutil.resolve_name(f"stream_reduct.core.{METHODS[name].path}")

@@ -6,11 +6,11 @@ docs/prepare.md cites (J. Univ. Sci. Technol. Beijing, 2006, no. 9, p. 904).
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from operator import mul
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from stream_reduct.core.exact.refinement import refine
@@ -42,8 +42,14 @@ class CandidateCosts(NamedTuple):
     conflicts: NDArray[np.int64]
     boundary_size: NDArray[np.int64] | None
 
+    def lowest(self) -> int:
+        """The first with the smallest boundary, if that was counted, and the fewest conflicts."""
+        if self.boundary_size is None:
+            return int(self.conflicts.argmin())
+        return int(np.lexsort((self.conflicts, self.boundary_size))[0])
 
-class Boundary(NamedTuple):
+
+class Boundary(Struct, frozen=True):
     """The boundary region on some attributes, and its costs."""
 
     rows: Rows
@@ -61,8 +67,10 @@ class Boundary(NamedTuple):
     @classmethod
     def of(cls, rows: Rows, weights: Counts, attributes: Sequence[int]) -> "Boundary":
         """The boundary on these attributes of the labelled slots that have a weight."""
-        totals, places = np.zeros((2, len(rows.label_weights) + 1), np.int64)
-        used, slots = np.zeros_like(rows.layout.full_mask), np.empty(len(weights), np.uint32)
+        labels = len(rows.label_weights)
+        totals, places = np.zeros(labels, np.int64), np.zeros(labels, np.int64)
+        used = np.empty(rows.layout.words_per_row, np.uint64)
+        slots = np.empty(len(weights), np.uint32)
         size = _sort_by_label(rows.words, rows.labels, weights, totals, places, used, slots)
         costs = Costs.of_one_class(totals)
         if not costs.conflicts:
@@ -72,11 +80,12 @@ class Boundary(NamedTuple):
 
     def refined(self, attributes: Sequence[int]) -> "Boundary":
         """The boundary once these attributes are added."""
-        rows, weights, used, slots, ends, *costs = self
+        rows, weights, boundary = self.rows, self.weights, self
         for word, bits in rows.layout.bits_of(attributes).items():
-            if len(slots):
-                slots, ends, *costs = refine(rows, weights, slots, ends, word, bits)
-        return Boundary(rows, weights, used, slots, ends, *costs)
+            if boundary.conflicts:
+                refined = refine(rows, weights, boundary.slots, boundary.ends, word, bits)
+                boundary = Boundary(rows, weights, self.used, *refined)
+        return boundary
 
     def refined_without_each(self, attributes: Sequence[int]) -> Iterator["Boundary"]:
         """For each of the attributes, the boundary once all the others are added.
@@ -92,14 +101,12 @@ class Boundary(NamedTuple):
 
     def candidate_costs(self, candidates: Sequence[int], *, sizes: bool) -> CandidateCosts:
         """The conflicts, and with `sizes` the boundary's size, that each candidate would leave."""
-        classes = self.rows, self.weights, self.slots, self.ends
-        chosen = np.array(candidates, np.intp)
-        tallied = partial(tallied_costs, *classes, self.used, chosen, sizes=sizes)
+        classes = self.rows, self.weights, self.slots, self.ends, np.array(candidates, np.intp)
         if sizes:
-            return CandidateCosts(*tallied(least_slots=0))
-        conflicts, has_large = conflicts_in_small_classes(*classes, chosen)
+            return CandidateCosts(*tallied_costs(*classes, self.used, least_slots=0, sizes=True))
+        conflicts, has_large = conflicts_in_small_classes(*classes)
         if has_large:
-            conflicts += tallied(least_slots=LARGE)[0]
+            conflicts += tallied_costs(*classes, self.used, least_slots=LARGE, sizes=False)[0]
         return CandidateCosts(conflicts, None)
 
     def some_pairs(self, random: np.random.Generator) -> tuple[Slots, Slots]:

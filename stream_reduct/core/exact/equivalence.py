@@ -33,8 +33,10 @@ class Equivalence(ExactMethod):
         """Of members examined since the rows or the reduct last changed."""
 
     @property
-    def _classes(self) -> Classes:
+    def _classes(self) -> Partition:
         """The classes on the reduct. They are made when first needed, and then follow the rows."""
+        if len(self.reduct) == len(self.rows.attributes):
+            return self.rows.partition
         if self._kept_classes is None:
             self._kept_classes = Classes(self.rows, self.reduct)
         return self._kept_classes
@@ -78,9 +80,9 @@ class Equivalence(ExactMethod):
     def append_most_significant(self, candidates: list[int]) -> None:
         boundary = self._boundary or self._boundary_of_reduct()
         costs = boundary.candidate_costs(candidates, sizes=self._by_boundary)
-        best = np.lexsort((costs.conflicts, self._cost(costs)))[0]
+        best = costs.lowest()
         self.reduct.append(attribute := candidates[best])
-        is_last = self._cost(costs)[best] == self._cost(self.rows.partition)
+        is_last = self._cost(costs).item(best) == self._cost(self.rows.partition)
         self._boundary = None if is_last else boundary.refined([attribute])
         self._kept_classes = None
         self._cost_without.clear()

@@ -29,29 +29,15 @@ def refine(
     rows: Rows, weights: Counts, slots: Indexes, ends: Indexes, word: int, bits: int
 ) -> Refined:
     """Split the classes of a `Boundary` by these bits of one word."""
-    most_parts, mask = 1 << min(bits.bit_count(), 32), np.uint64(bits)
-
-    def refine_classes(slots: Indexes, ends: Indexes) -> Refined:
-        count = len(slots)
-        room = min(count, most_parts * len(ends)) + 2
-        part_of, parts = np.zeros(count + 1, np.uint32), np.zeros((room, 4), np.uint32)
-        keys = np.empty(room, np.uint64)
-        known = np.zeros(_SPARE_BUCKETS + 5 * min(count, most_parts), np.uint32)
-        kept, kept_ends = np.empty(count + 1, np.uint32), np.empty(room, np.uint32)
-        size, classes, conflicts, boundary_size = _split(
-            rows.words, rows.labels, weights, word, mask, most_parts, slots, ends,
-            part_of, parts, keys, known, kept, kept_ends,
-        )  # fmt: skip
-        return kept[:size], kept_ends[:classes], conflicts, boundary_size
-
     if len(slots) <= 4 * CHUNK:
-        return refine_classes(slots, ends)
-    if most_parts > 2 * CHUNK:
-        slots, ends = _hash_into_buckets(rows.words, word, mask, slots, ends, CHUNK)
+        return _refine_at_once(rows, weights, slots, ends, word, bits)
+    if 1 << bits.bit_count() > 2 * CHUNK:
+        slots, ends = _hash_into_buckets(rows.words, word, np.uint64(bits), slots, ends, CHUNK)
 
     def refine_chunk(first: int, stop: int) -> Refined:
         start = int(ends[first - 1]) if first else 0
-        return refine_classes(slots[start : ends[stop - 1]], ends[first:stop] - start)
+        chunk = slots[start : ends[stop - 1]], ends[first:stop] - start
+        return _refine_at_once(rows, weights, *chunk, word, bits)
 
     # A chunk is made of whole classes.
     starts = np.arange(0, len(slots), CHUNK, dtype=np.uint32)
@@ -62,6 +48,22 @@ def refine(
         kept, kept_ends, conflicts, boundary_size = zip(*chunks, strict=True)
     shifted = map(np.add, kept_ends, accumulate(map(len, kept), initial=0))
     return np.concatenate(kept), np.concatenate(list(shifted)), sum(conflicts), sum(boundary_size)
+
+
+def _refine_at_once(
+    rows: Rows, weights: Counts, slots: Indexes, ends: Indexes, word: int, bits: int
+) -> Refined:
+    count = len(slots)
+    most_parts = min(1 << bits.bit_count(), count)  # Of one class.
+    room = min(count, most_parts * len(ends)) + 2
+    part_of, parts = np.zeros(count + 1, np.uint32), np.zeros((room, 4), np.uint32)
+    keys, known = np.empty(room, np.uint64), np.zeros(_SPARE_BUCKETS + 5 * most_parts, np.uint32)
+    kept, kept_ends = np.empty(count + 1, np.uint32), np.empty(room, np.uint32)
+    size, classes, conflicts, boundary_size = _split(
+        rows.words, rows.labels, weights, word, np.uint64(bits), most_parts, slots, ends,
+        part_of, parts, keys, known, kept, kept_ends,
+    )  # fmt: skip
+    return kept[:size], kept_ends[:classes], conflicts, boundary_size
 
 
 @kernel

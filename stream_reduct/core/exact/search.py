@@ -26,8 +26,11 @@ class ExactMethod(Method):
         """For members of the reduct, the slots of two rows that no other member tells apart."""
 
     def update_reduct(self, newest: Newest, seen: int) -> None:
+        candidates: list[int] = []
         while self._is_incomplete():
-            self.append_most_significant(self._others(self.reduct))
+            candidates = candidates or self._others(self.reduct)
+            self.append_most_significant(candidates)
+            candidates.remove(self.reduct[-1])
         # Dropping an attribute never makes another redundant, so only these are tested again.
         redundant = self.redundant(list(self.reduct))
         while redundant:

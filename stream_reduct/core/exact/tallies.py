@@ -27,15 +27,15 @@ def tallied_costs(
     weights: Counts,
     slots: Indexes,
     ends: Indexes,
-    used: Words,
     candidates: NDArray[np.intp],
+    used: Words,
     *,
     least_slots: int,
     sizes: bool,
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+) -> tuple[NDArray[np.int64], NDArray[np.int64] | None]:
     """By candidate, the conflicts in the classes of a `Boundary` that have so many slots.
 
-    Also their boundary's size, which takes time, and so is 0 without `sizes`.
+    With `sizes`, also the size of their boundary, which takes more time.
     """
     layout = rows.layout
     word, shift, mask = layout.word[candidates], layout.shift[candidates], layout.mask[candidates]
@@ -50,7 +50,7 @@ def tallied_costs(
         rows.words, rows.labels, weights, slots, ends, used, word, shift, mask, first,
         least_slots, sizes, tallies, pairs, in_run, by_byte,
     )  # fmt: skip
-    boundary_size = np.add.reduceat(tallies[_IN_BOUNDARY], starts, dtype=np.int64)
+    boundary_size = np.add.reduceat(tallies[_IN_BOUNDARY], starts, dtype="i8") if sizes else None
     return 2 * np.add.reduceat(pairs, starts), boundary_size
 
 
