@@ -48,7 +48,10 @@ class Method(ABC):
 
     @abstractmethod
     def costs(self) -> tuple[int, int]:
-        """The cost of the reduct and that of all attributes. Cheap enough for every batch."""
+        """The cost of the reduct and that of all attributes.
+
+        If read after every micro-batch, it passes over the table only when the reduct changed.
+        """
 
     @abstractmethod
     def significance(self) -> list[int] | list[float]:

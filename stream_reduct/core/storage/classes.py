@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from stream_reduct.core.kernel import Counts, Slots
 from stream_reduct.core.storage.partition import Partition
 from stream_reduct.core.storage.rows import Rows
@@ -14,8 +16,7 @@ class Classes(Partition):
         super().__init__(rows.layout.mask_of(attributes))
         self.attributes = list(attributes)
         self._rows, self._layout = rows, rows.layout
-        live = rows.live()
-        self.follow(live, rows.weights[live])
+        self.follow(np.arange(len(rows), dtype=np.int32), rows.weights)
 
     def follow(self, slots: Slots, deltas: Counts) -> None:
         """Count rows that came (+) or left (-)."""
