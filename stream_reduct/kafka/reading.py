@@ -34,7 +34,7 @@ class Reader:
             enable_partition_eof=True,
             isolation_level="read_committed",
             auto_offset_reset="earliest",
-            socket_timeout_ms=60_000,  # One fetch may be many megabytes.
+            queued_max_messages_kbytes=2048,  # It bounds a fetch, which must fit a short timeout.
             fetch_wait_max_ms=100,
             fetch_queue_backoff_ms=10,
         )

@@ -2,12 +2,13 @@
 
 import signal
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from scripts.servers import KafkaCluster, wait_until
 from stream_reduct.kafka.cluster import Cluster
+from stream_reduct.kafka.reading import Reader
 from tests.faults.trial import Trial
 
 TAKEOVER_SECONDS = 15
@@ -58,6 +59,20 @@ def test_a_new_topic_can_be_used_at_once(trial):
     for name in (f"new-{number}" for number in range(8)):
         cluster.ensure(name, 3)
         assert cluster.offsets(name) == dict.fromkeys(range(3), (0, 0))
+
+
+def test_a_reader_leaves_a_leader_that_hangs(trial):
+    kafka, topic = trial.config.kafka, "followed"
+    Cluster(kafka).ensure(topic, 1)
+    trial.kafka.await_replicas()
+    leader = trial.admin.list_topics(topic, 60).topics[topic].partitions[0].leader
+    with ExitStack() as opened:
+        # Several, since one may happen to be connected to another broker too.
+        readers = [opened.enter_context(Reader(kafka, topic, {0: (0, 1)})) for _ in range(4)]
+        assert not [message for reader in readers for message in reader.gather(0.2)]
+        with frozen(trial.kafka.nodes[leader - 1]):
+            trial.send([(topic, 0, None, b"news")])
+            assert [next(reader.backlog()).value() for reader in readers] == [b"news"] * 4
 
 
 # Each node in turn, so that the controller and the coordinators are among them.
