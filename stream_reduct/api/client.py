@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, overload
 
 from stream_reduct.config.file import Config, load_config
-from stream_reduct.kafka.changes import Subscription
+from stream_reduct.kafka.announcements import Subscription
 from stream_reduct.kafka.following import await_topics, concerns_table
 from stream_reduct.table.announced import Announcement
 from stream_reduct.table.events import ReductChanged

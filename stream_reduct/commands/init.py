@@ -125,7 +125,7 @@ def _sample_topic(kafka: "KafkaConfig", topic: str) -> tuple["pl.DataFrame", "Hi
     from stream_reduct.formats.messages import Messages
     from stream_reduct.formats.sample import sample_table
     from stream_reduct.kafka.reading import sample_messages
-    from stream_reduct.kafka.registry import registry_settings
+    from stream_reduct.kafka.schema_registry import registry_settings
     from stream_reduct.schema.infer import SAMPLE_ROWS
 
     sampled = list(sample_messages(kafka, topic, SAMPLE_ROWS))

@@ -20,7 +20,7 @@ def watch(
     """Print change events and notices as they come."""
     from stream_reduct.commands import render
     from stream_reduct.config.file import load_config
-    from stream_reduct.kafka.changes import Subscription
+    from stream_reduct.kafka.announcements import Subscription
     from stream_reduct.kafka.following import await_topics, concerns_table
 
     if not (follow or from_start):

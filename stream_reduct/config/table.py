@@ -9,9 +9,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 from msgspec.structs import force_setattr
 
-from stream_reduct.config.durations import milliseconds as milliseconds
-from stream_reduct.config.durations import start_milliseconds as start_milliseconds
-from stream_reduct.config.intervals import interval_names as interval_names
+from stream_reduct.config.durations import milliseconds, start_milliseconds
 from stream_reduct.config.section import Positive, Section
 from stream_reduct.core.registry import AUTO, traits_of
 from stream_reduct.core.registry import MethodName as MethodName
@@ -55,7 +53,7 @@ class Numeric(Section, frozen=True, tag="numeric"):
             raise InputError("range must be [lowest, highest]")
 
 
-class Condition(Section, frozen=True):
+class WhereTest(Section, frozen=True):
     """A test in `where`: values that a field must not have, and inclusive bounds for its number."""
 
     not_: Value | tuple[Value, ...] = field(default=(), name="not")
@@ -102,7 +100,7 @@ class TableConfig(Section, frozen=True, dict=True):  # The dict holds the cached
     limits: Limits = Limits()
     label_type: LabelType | None = None
     max_attributes: Positive | None = None
-    where: dict[str, Value | tuple[Value, ...] | Condition] = field(default_factory=dict)
+    where: dict[str, Value | tuple[Value, ...] | WhereTest] = field(default_factory=dict)
     start: str = "earliest"
     share_values: bool = False
 

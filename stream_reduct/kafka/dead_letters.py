@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from stream_reduct.config.kafka import KafkaConfig
 from stream_reduct.errors import InputError
-from stream_reduct.kafka.reading import Reader
+from stream_reduct.kafka.reading import TopicReader
 from stream_reduct.kafka.sending import Sender
 
 HEADER_PREFIX = "stream-reduct."
@@ -72,7 +72,7 @@ def send_dead_letter(sender: Sender, letter: DeadLetter) -> None:
 def read_dead_letters(kafka: KafkaConfig) -> Iterator[DeadLetter]:
     """The retained letters, oldest first, without the repeats that a crash or a redrive leaves."""
     seen = set()
-    with Reader(kafka, kafka.dead_letter_topic) as reader:
+    with TopicReader(kafka, kafka.dead_letter_topic) as reader:
         for letter in map(decode_dead_letter, reader.backlog()):
             if (digest := hash(replace(letter, receipt=""))) not in seen:
                 seen.add(digest)

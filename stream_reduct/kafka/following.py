@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from stream_reduct.config.file import Config
 from stream_reduct.errors import InputError
-from stream_reduct.kafka.changes import announcement_topics
+from stream_reduct.kafka.announcements import announcement_topics
 from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.table.announced import Announcement
 

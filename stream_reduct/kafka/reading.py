@@ -15,7 +15,7 @@ from stream_reduct.kafka.cluster import Cluster, Ranges
 _STALL_SECONDS = 2 * TIMEOUT_SECONDS  # Long enough for Kafka to abort an abandoned transaction.
 
 
-class Reader:
+class TopicReader:
     """Reads a topic without committing offsets. Use it in a `with` block.
 
     `ranges` says where each partition's backlog starts and ends. By default the backlog is all
@@ -98,7 +98,7 @@ class Reader:
 def read_ranges(kafka: KafkaConfig, topic: str, ranges: Ranges) -> Iterator[Message]:
     """Exactly the committed messages in these ranges. If all are empty, no client is made."""
     if unread := {p: (start, end) for p, (start, end) in ranges.items() if start < end}:
-        with Reader(kafka, topic, unread) as reader:
+        with TopicReader(kafka, topic, unread) as reader:
             for message in reader.backlog():
                 if (message.offset() or 0) < unread[message.partition() or 0][1]:
                     yield message
@@ -109,7 +109,7 @@ def sample_messages(kafka: KafkaConfig, topic: str, count: int) -> list[Message]
     retained = Cluster(kafka).offsets(topic)
     share = _share(sorted(end - first for first, end in retained.values()), count)
     newest = {p: (max(first, end - share), end) for p, (first, end) in retained.items()}
-    with Reader(kafka, topic, newest) as reader:
+    with TopicReader(kafka, topic, newest) as reader:
         messages = list(islice(reader.backlog(), count))
     if not any(message.value() for message in messages):
         raise InputError(f"topic {topic!r} holds no messages to sample")

@@ -14,7 +14,7 @@ from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
 from stream_reduct.config.file import Config
 from stream_reduct.errors import StreamReductError
-from stream_reduct.kafka.changes import NAME_HEADER, announcements_in, topics_by_type
+from stream_reduct.kafka.announcements import NAME_HEADER, announcements_in, topics_by_type
 from stream_reduct.kafka.clients import TIMEOUT_SECONDS, ClientFactory
 from stream_reduct.kafka.cluster import Cluster, Topic
 from stream_reduct.kafka.reading import read_ranges

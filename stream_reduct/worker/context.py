@@ -13,7 +13,7 @@ from stream_reduct.errors import InputError
 from stream_reduct.formats.decoder import MessageDecoder
 from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.kafka.dead_letters import DeadLetterProducer
-from stream_reduct.kafka.registry import registry_settings
+from stream_reduct.kafka.schema_registry import registry_settings
 from stream_reduct.sinks.producers import ProducerPool
 from stream_reduct.store.connect import Client, check_eviction, connect, reaching
 from stream_reduct.store.keys import TableKeys

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_reduct.config.file import load_config
-from stream_reduct.config.table import Categorical, Condition, Numeric, TableConfig
+from stream_reduct.config.table import Categorical, Numeric, TableConfig, WhereTest
 from stream_reduct.config.write import config_text
 from tests.commands.support import EXACT_METHODS, csv_text, json_lines, loans, run, write
 
@@ -104,7 +104,7 @@ def test_it_writes_the_stream_flags_down():
         segment="shop",
         label_type="categorical",
         max_attributes=3,
-        where={"a": "0", "k": Condition(("7",), 1)},
+        where={"a": "0", "k": WhereTest(("7",), 1)},
         start="latest",
     )
 

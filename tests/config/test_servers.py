@@ -11,7 +11,7 @@ from stream_reduct.config.kafka import KafkaConfig
 from stream_reduct.config.redis import RedisConfig
 from stream_reduct.config.sasl import OAuth, Sasl
 from stream_reduct.errors import InputError
-from stream_reduct.kafka.registry import registry_settings
+from stream_reduct.kafka.schema_registry import registry_settings
 from stream_reduct.kafka.settings import aiokafka_settings, librdkafka_settings
 
 EXAMPLE = Path(__file__).parents[2] / "config" / "example.toml"

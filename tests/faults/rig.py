@@ -21,7 +21,7 @@ from scripts.servers import RedisServer, wait_until
 from stream_reduct.config.file import load_config
 from stream_reduct.errors import UnreachableError
 from stream_reduct.kafka.cluster import Cluster
-from stream_reduct.kafka.reading import Reader
+from stream_reduct.kafka.reading import TopicReader
 from stream_reduct.store.view import StoreView
 from stream_reduct.worker.topic_metadata import input_topics
 from tests.faults import stream, trapped
@@ -237,7 +237,7 @@ class Rig(ExitStack):
         return self._read(self.config.kafka.notices_topic)
 
     def _read(self, topic):
-        with Reader(self.config.kafka, topic) as reader:
+        with TopicReader(self.config.kafka, topic) as reader:
             return [json.loads(message.value()) for message in reader.backlog()]
 
     def _end_commands(self):

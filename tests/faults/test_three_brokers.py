@@ -8,7 +8,7 @@ import pytest
 
 from scripts.servers import KafkaCluster, wait_until
 from stream_reduct.kafka.cluster import Cluster
-from stream_reduct.kafka.reading import Reader
+from stream_reduct.kafka.reading import TopicReader
 from tests.faults.trial import Trial
 
 TAKEOVER_SECONDS = 15
@@ -68,7 +68,7 @@ def test_a_reader_leaves_a_leader_that_hangs(trial):
     leader = trial.admin.list_topics(topic, 60).topics[topic].partitions[0].leader
     with ExitStack() as opened:
         # Several, since one may happen to be connected to another broker too.
-        readers = [opened.enter_context(Reader(kafka, topic, {0: (0, 1)})) for _ in range(4)]
+        readers = [opened.enter_context(TopicReader(kafka, topic, {0: (0, 1)})) for _ in range(4)]
         assert not [message for reader in readers for message in reader.gather(0.2)]
         with frozen(trial.kafka.nodes[leader - 1]):
             trial.send([(topic, 0, None, b"news")])

@@ -3,7 +3,7 @@
 import msgspec
 
 from stream_reduct.core.rules.results import Condition, Group
-from stream_reduct.kafka.changes import NAME_HEADER, topics_by_type
+from stream_reduct.kafka.announcements import NAME_HEADER, topics_by_type
 from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.kafka.sending import Sender
 from stream_reduct.monitor.notices import Notice

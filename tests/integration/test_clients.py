@@ -13,7 +13,7 @@ from stream_reduct.config.redis import RedisConfig
 from stream_reduct.errors import InputError, UnreachableError
 from stream_reduct.kafka.cluster import Cluster
 from stream_reduct.kafka.dead_letters import DeadLetter, read_dead_letters, send_dead_letter
-from stream_reduct.kafka.reading import Reader, sample_messages
+from stream_reduct.kafka.reading import TopicReader, sample_messages
 from stream_reduct.kafka.sending import Sender
 from stream_reduct.store.connect import connect
 
@@ -64,7 +64,7 @@ def test_a_reader_skips_aborted_messages_and_ends_at_a_transaction_marker(cluste
         producer.flush()
         getattr(producer, f"{end}_transaction")()
     wait_until(lambda: cluster.offsets(name)[1] == (0, 6), "the last marker")
-    with Reader(kafka, name) as reader:
+    with TopicReader(kafka, name) as reader:
         assert [message.value() for message in reader.backlog()] == [b"kept", b"too"]
         sender = Sender(kafka)
         sender.send(name, b"later")
@@ -81,9 +81,9 @@ def test_a_reader_waits_for_an_open_transaction_only_if_its_end_lies_past_it(clu
     sender = Sender(kafka)
     sender.send(name, b"behind it", partition=0)
     sender.flush()
-    with Reader(kafka, name) as reader:
+    with TopicReader(kafka, name) as reader:
         assert list(reader.backlog()) == []
-    with Reader(kafka, name, cluster.offsets(name, uncommitted=True)) as reader:
+    with TopicReader(kafka, name, cluster.offsets(name, uncommitted=True)) as reader:
         Timer(1, producer.abort_transaction).start()
         assert [message.value() for message in reader.backlog()] == [b"behind it"]
 

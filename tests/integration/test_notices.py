@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from stream_reduct.config.file import Config
 from stream_reduct.config.table import Categorical, TableConfig
 from stream_reduct.config.webhooks import WebhookConfig
-from stream_reduct.kafka.changes import announcements_in
-from stream_reduct.kafka.reading import Reader
+from stream_reduct.kafka.announcements import announcements_in
+from stream_reduct.kafka.reading import TopicReader
 from stream_reduct.monitor.notices import Fit, FitPoint
 from stream_reduct.sinks.producers import ProducerPool
 from stream_reduct.store.lease import Lease
@@ -88,7 +88,7 @@ def in_kafka(context):
     """Every committed message, repeats included: first the events, then the notices."""
     kafka, found = context.config.kafka, []
     for topic in kafka.changes_topic, kafka.notices_topic:
-        with Reader(kafka, topic, context.cluster.offsets(topic, uncommitted=True)) as reader:
+        with TopicReader(kafka, topic, context.cluster.offsets(topic, uncommitted=True)) as reader:
             found += announcements_in(reader.backlog(), context.config.name)
     return found
 

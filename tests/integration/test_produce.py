@@ -13,7 +13,7 @@ from stream_reduct.config.table import Categorical, Numeric, TableConfig
 from stream_reduct.formats.decoder import MessageDecoder
 from stream_reduct.formats.messages import Messages
 from stream_reduct.kafka.cluster import Cluster
-from stream_reduct.kafka.reading import Reader
+from stream_reduct.kafka.reading import TopicReader
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def produce(write_config, kafka, name, tmp_path):
         status = main(["produce", str(file), "--config", write_config({"t": run.table}), *flags])
         if not Cluster(kafka).find(name):
             return status, []
-        with Reader(kafka, name) as reader:
+        with TopicReader(kafka, name) as reader:
             return status, list(reader.backlog())
 
     return run

@@ -12,7 +12,7 @@ from scripts.servers import wait_until
 from stream_reduct.config.file import Config
 from stream_reduct.config.table import Categorical, TableConfig
 from stream_reduct.kafka.cluster import Cluster
-from stream_reduct.kafka.reading import Reader
+from stream_reduct.kafka.reading import TopicReader
 from stream_reduct.worker.consumer.fetching import new_consumer
 from tests.integration.cli import RunningWorker
 from tests.reference.equivalence import conflicts, is_reduct
@@ -38,7 +38,7 @@ def send(producer, topic, rows, keys=None):
 
 
 def retained(kafka, topic):
-    with Reader(kafka, topic) as reader:
+    with TopicReader(kafka, topic) as reader:
         return sum(1 for _ in reader.backlog())
 
 

@@ -7,7 +7,7 @@ from confluent_kafka.schema_registry import SchemaRegistryClient
 from msgspec.structs import replace
 
 from stream_reduct.config.kafka import KafkaConfig
-from stream_reduct.kafka.registry import registry_settings
+from stream_reduct.kafka.schema_registry import registry_settings
 from tests.integration.secured import certificate
 from tests.kafka.issuer import CLIENT_SECRET, running_issuer, serving
 

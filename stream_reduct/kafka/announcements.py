@@ -11,7 +11,7 @@ from confluent_kafka import Message
 
 from stream_reduct.config.kafka import KafkaConfig
 from stream_reduct.errors import InputError
-from stream_reduct.kafka.reading import Reader
+from stream_reduct.kafka.reading import TopicReader
 from stream_reduct.monitor.notices import Notice
 from stream_reduct.table.announced import Announced, Announcement
 from stream_reduct.table.events import SCHEMA, ReductChanged
@@ -55,7 +55,7 @@ class Subscription:
         self._announced: defaultdict[str, Announced] = defaultdict(Announced)
         topics = announcement_topics(kafka, notices=notices)
         with ExitStack() as opened:
-            self._readers = [opened.enter_context(Reader(kafka, topic)) for topic in topics]
+            self._readers = [opened.enter_context(TopicReader(kafka, topic)) for topic in topics]
             self._opened = opened.pop_all()
 
     def past(self) -> Iterator[Announcement]:
