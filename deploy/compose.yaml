@@ -40,7 +40,7 @@ services:
       interval: 5s
 
   worker:
-    image: stream-reduct:0.2.0
+    image: stream-reduct:0.3.0
     pull_policy: build
     build:
       context: ..

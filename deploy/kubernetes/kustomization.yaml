@@ -8,4 +8,4 @@ resources:
 images:
   - name: stream-reduct
     newName: stream-reduct # the name under which you pushed it
-    newTag: 0.2.0
+    newTag: 0.3.0
