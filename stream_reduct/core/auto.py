@@ -135,6 +135,5 @@ def _misses(cells: _Cells) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     # Of two equally heavy cells, the first wins.
     votes, most = cells.weights * size - np.arange(size), np.zeros(size, np.int64)
     np.maximum.at(most, cells.classes, votes)
-    return np.bincount(cells.classes, cells.weights)[cells.classes] == 1, votes < most[
-        cells.classes
-    ]
+    class_weights = np.bincount(cells.classes, cells.weights)
+    return class_weights[cells.classes] == 1, votes < most[cells.classes]

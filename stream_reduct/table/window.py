@@ -38,10 +38,8 @@ class Window:
         self._remembered, rows_stay = None, not (config.keyed or self._spans)
         if rows_stay and not keeps_values:
             self._remembered = max(traits_of(config.method).recent_rows, _MONITORED_ROWS)
-        self.rows, self.waiting = (
-            WindowBuffer(only_grows=rows_stay and keeps_values),
-            WindowBuffer(),
-        )
+        self.rows = WindowBuffer(only_grows=rows_stay and keeps_values)
+        self.waiting = WindowBuffer()
         self._durations = [
             (buffer, milliseconds(span))
             for buffer, spans in ((self.rows, self._spans), (self.waiting, self._waits))

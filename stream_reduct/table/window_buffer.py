@@ -54,10 +54,9 @@ class WindowBuffer:
         if count >= self._size:
             return self.entries()
         ranks = np.random.default_rng(0).integers(self._size, size=count)
-        places = (
-            self._head + ranks if self._is_gapless else self._held(self._head, self._tail)[ranks]
-        )
-        return self._entries.take(places, axis=1)
+        if self._is_gapless:
+            return self._entries.take(self._head + ranks, axis=1)
+        return self._entries.take(self._held(self._head, self._tail)[ranks], axis=1)
 
     def append(self, entries: Entries) -> None:
         count = entries.shape[1]
