@@ -33,7 +33,6 @@ class Vocabulary:
         self._codes = [
             defaultdict(count(len(column)).__next__, zip(column, count())) for column in self._texts
         ]
-        self._size = sum(map(len, self._codes))
         self.forget_block()
 
     def translate(self, block: Block, codes: Codes) -> None:
@@ -79,8 +78,7 @@ class Vocabulary:
 
     def _noting_new_texts(self, lookups: Iterable[int]) -> Codes:
         found = np.fromiter(lookups, np.uint32)
-        size, self._size = self._size, sum(map(len, self._codes))
-        if self._size > size:
+        if sum(map(len, self._codes)) > sum(map(len, self._texts)):
             for texts, codes in zip(self._texts, self._codes, strict=True):
                 if new := len(codes) - len(texts):
                     texts += [*islice(reversed(codes), new)][::-1]
