@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from stream_reduct.core.grouping import groups
 from stream_reduct.encoding.columns import CodedColumn
 from stream_reduct.encoding.factorize import factorize_keys
 from stream_reduct.encoding.values import Reason, Rejection, Unusable
@@ -20,7 +21,7 @@ from stream_reduct.formats.json_scan import TOO_DEEP, Scan
 from stream_reduct.formats.json_tokens import OPEN_ARRAY, first_keys
 from stream_reduct.formats.logical import LogicalType, connect_type, convert_columns, with_parts
 from stream_reduct.formats.messages import NULL, Bytes, ByteStrings, Integers
-from stream_reduct.formats.records import Records, groups
+from stream_reduct.formats.records import Records
 from stream_reduct.formats.spans import bounds, packed, strings_at, terminated
 
 _WRAPPER = Fields(("schema", "payload"))

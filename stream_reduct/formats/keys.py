@@ -9,12 +9,13 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from stream_reduct.core.grouping import groups
 from stream_reduct.encoding.columns import Faults, texts_of
 from stream_reduct.encoding.values import text
 from stream_reduct.formats.fields import WHOLE, Fields, parents_of
 from stream_reduct.formats.messages import ByteStrings
 from stream_reduct.formats.reader import RecordReader
-from stream_reduct.formats.records import RecordKind, Records, groups
+from stream_reduct.formats.records import RecordKind, Records
 from stream_reduct.formats.schema_registry import SchemaRegistry
 from stream_reduct.formats.spans import decoded
 

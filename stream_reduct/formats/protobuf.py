@@ -12,6 +12,7 @@ import numpy as np
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import DecodeError
 
+from stream_reduct.core.grouping import groups
 from stream_reduct.encoding.values import Rejection
 from stream_reduct.formats.base import Schema
 from stream_reduct.formats.fields import Fields
@@ -20,7 +21,7 @@ from stream_reduct.formats.messages import Bytes, ByteStrings, Integers
 from stream_reduct.formats.protobuf_columns import ProtobufColumns
 from stream_reduct.formats.protobuf_scan import WITH_LENGTH, repeated_field, type_indexes
 from stream_reduct.formats.protobuf_schema import ITEMS, file_descriptor, list_class, message_type
-from stream_reduct.formats.records import RecordKind, Records, groups
+from stream_reduct.formats.records import RecordKind, Records
 from stream_reduct.formats.spans import (
     bounds,
     factorize_cells,

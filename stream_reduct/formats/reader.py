@@ -5,13 +5,14 @@ from pkgutil import resolve_name
 import numpy as np
 from msgspec.structs import replace
 
+from stream_reduct.core.grouping import groups
 from stream_reduct.encoding.values import Reason, Rejection, Unusable, brief
 from stream_reduct.errors import InputError
 from stream_reduct.formats.base import Format, Schema
 from stream_reduct.formats.fields import Fields
 from stream_reduct.formats.json import JsonFormat
 from stream_reduct.formats.messages import ByteStrings
-from stream_reduct.formats.records import Records, groups
+from stream_reduct.formats.records import Records
 from stream_reduct.formats.registry import FORMATS
 from stream_reduct.formats.schema_registry import (
     HEADER_BYTES,

@@ -1,6 +1,6 @@
 """Records: the objects that messages hold, as columns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any, Self, cast
 
@@ -100,17 +100,3 @@ def only_where(present: Mask, column: Any) -> Column:
     if column.dtype.kind == "f":
         return np.where(present, column, np.nan)
     return pl.Series(column).set(pl.Series(~present), None)
-
-
-def groups(codes: NDArray[Any]) -> Iterator[tuple[int, NDArray[np.intp]]]:
-    """Each distinct code with its positions.
-
-    >>> [(code, rows.tolist()) for code, rows in groups(np.array([7, 3, 7]))]
-    [(3, [1]), (7, [0, 2])]
-    """
-    if len(codes) and codes.min() == codes.max():
-        yield int(codes[0]), np.arange(len(codes))
-        return
-    order = np.argsort(codes, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(codes) else ():
-        yield int(codes[rows[0]]), rows

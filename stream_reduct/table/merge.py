@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Collection
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from stream_reduct.core.block import Block
+from stream_reduct.core.grouping import groups
 from stream_reduct.core.kernel import kernel
 from stream_reduct.table.watermark import LONGEST_BURST, NEVER, Times
 
@@ -83,14 +83,13 @@ class Merge:
     def _enqueue(self, topic: str, block: Block) -> list["_Queue"]:
         """Gives the queues that got rows."""
         assert block.origins is not None
-        order, extended = block.origins.argsort(kind="stable"), []
-        changes = np.flatnonzero(np.diff(block.origins[order])) + 1
-        for start, end in pairwise([0, *changes.tolist(), len(block)]):
-            first, last = order[start], order[end - 1]
-            together = last - first == end - 1 - start
-            own = block.take(slice(first, last + 1) if together else order[start:end])
-            extended.append(self._queues.setdefault((topic, int(block.origins[first])), _Queue()))
-            extended[-1].append(own.with_counts_of(part_of(block, start, end)))
+        extended, start = [], 0
+        for partition, rows in groups(block.origins):
+            together = rows[-1] - rows[0] == len(rows) - 1
+            own = block.take(slice(rows[0], rows[-1] + 1) if together else rows)
+            extended.append(self._queues.setdefault((topic, partition), _Queue()))
+            extended[-1].append(own.with_counts_of(part_of(block, start, start + len(rows))))
+            start += len(rows)
         return extended
 
     def _release(self, backlog: Collection[Partition]) -> list[Merged]:

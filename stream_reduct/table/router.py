@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from stream_reduct.config.table import TableConfig
 from stream_reduct.core import packing
 from stream_reduct.core.block import Action, Block
+from stream_reduct.core.grouping import groups
 from stream_reduct.errors import CapacityError
 from stream_reduct.table import limits
 from stream_reduct.table.changes import concerns_rows
 from stream_reduct.table.contents import Contents, Follower, Part
 from stream_reduct.table.unchanged import filled
-from stream_reduct.table.upserts import Edits, Positions, Upserts, grouped
+from stream_reduct.table.upserts import Edits, Positions, Upserts
 from stream_reduct.table.watermark import Watermark, WatermarkTracker
 from stream_reduct.table.window import Window
 from stream_reduct.table.window_buffer import SEQUENCE
@@ -168,10 +169,10 @@ class Router:
         # A block may list a name twice.
         places: dict[str, int] = {}
         unique = [places.setdefault(name, len(places)) for name in block.segment_names]
-        groups = grouped(np.array(unique, np.intp)[block.segments[puts]] + 1).items()
+        by_place = groups(np.array(unique, np.intp)[block.segments[puts]])
         values, routes, number = list(places), {}, self._last_number
-        for place, rows in sorted(groups, key=lambda group: group[1][0]):
-            name = f"{self._name}/{values[place - 1]}"
+        for place, rows in sorted(by_place, key=lambda group: group[1][0]):
+            name = f"{self._name}/{values[place]}"
             if (segment := self.segments.get(name)) is None:
                 segment = Segment(number := number + 1, name, Contents(self.config))
             routes[segment] = puts[rows]

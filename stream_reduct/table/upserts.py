@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from stream_reduct.config.table import Span
 from stream_reduct.core.block import NO_TIME, Action, Block
+from stream_reduct.core.grouping import groups
 from stream_reduct.core.kernel import grown, kernel
 from stream_reduct.table.id_index import IdIndex
 from stream_reduct.table.watermark import NEVER, Watermark
@@ -183,16 +184,7 @@ def grouped(segments: NDArray[Any]) -> dict[int, Positions]:
     {1: array([2]), 2: array([0, 3])}
     """
     positions = np.flatnonzero(segments)
-    if not len(positions):
-        return {}
-    segments = segments[positions]
-    if segments.min() == segments.max():
-        return {int(segments[0]): positions}
-    order = segments.argsort(kind="stable")
-    segments, positions = segments[order], positions[order]
-    starts = [0, *(np.flatnonzero(segments[1:] != segments[:-1]) + 1).tolist()]
-    spans = zip(segments[starts].tolist(), starts, [*starts[1:], len(order)], strict=True)
-    return {segment: positions[start:stop] for segment, start, stop in spans}
+    return {segment: positions[rows] for segment, rows in groups(segments[positions])}
 
 
 @kernel
