@@ -133,7 +133,9 @@ class Rig(ExitStack):
 
     @cached_property
     def admin(self):
-        return AdminClient(self.client_settings())
+        admin = AdminClient(self.client_settings())
+        admin.list_topics(timeout=60)  # As a client's first request, deleting records may time out.
+        return admin
 
     def client_settings(self, **settings):
         settings |= {

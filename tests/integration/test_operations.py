@@ -97,6 +97,7 @@ def labels_by_category(rig, table, categories):
 
 def drop_messages(rig, table, before):
     admin = AdminClient({"bootstrap.servers": rig.kafka.brokers})
+    admin.list_topics(timeout=60)  # As a client's first request, deleting records may time out.
     [answer] = admin.delete_records([TopicPartition(f"{rig.name}-{table}", 0, before)]).values()
     answer.result()
 
