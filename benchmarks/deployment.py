@@ -59,7 +59,7 @@ class Deployment:
         self.config = load_config(self.config_path)
         self._view = StoreView(self.redis, self.config)
 
-    def start(self, command: list[Any], **options: Any) -> "Popen[bytes]":
+    def start(self, command: list[Any], **options: Any) -> Popen[bytes]:
         self.processes.append(spawn(command, cwd=self.folder, **options))
         return self.processes[-1]
 

@@ -143,7 +143,7 @@ def _binned(table: Table) -> tuple[list[np.ndarray], np.ndarray]:
         return np.unique(column, return_inverse=True)[1]
 
     label = codes(table.labels, table.labels.dtype.kind != "f")
-    return list(map(codes, table.values.T, table.texts)), label
+    return list(map(codes, table.values.T, table.texts, strict=True)), label
 
 
 def _information(one: np.ndarray, other: np.ndarray) -> float:

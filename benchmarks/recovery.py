@@ -153,7 +153,7 @@ def _stop_worker(deployment: Deployment) -> None:
     worker.wait()
 
 
-def _owns_table(worker: "Popen[bytes]") -> bool:
+def _owns_table(worker: Popen[bytes]) -> bool:
     connections = psutil.Process(worker.pid).net_connections()
     [page] = [each.laddr for each in connections if each.status == psutil.CONN_LISTEN]
     with closing(HTTPConnection(*page)) as connection:

@@ -78,7 +78,7 @@ def stream(family: str, seed: int, variant: int, wrong: float, *, gradual: bool)
     width = GRADUAL_ROWS if gradual else 0
     lengths = random.choice(_PURE_ROWS, CONCEPTS)
     stops = np.cumsum(lengths + width) - width
-    spans = list(map(range, stops - lengths, stops))
+    spans = list(map(range, stops - lengths, stops, strict=True))
     source = np.zeros(stops[-1], int)
     for start in (span.start for span in spans[1:]):
         source[start - width : start] += random.random(width) < np.linspace(0, 1, width)

@@ -63,7 +63,7 @@ class Contender(ABC):
         """The median of the turns' messages per CPU second."""
         return 1 / float(np.median(self.costs))
 
-    def cost_beside(self, other: "Contender") -> float:
+    def cost_beside(self, other: Contender) -> float:
         """The median, over the turns, of this contender's CPU time divided by the other's."""
         return float(np.median(np.divide(self.costs, other.costs)))
 

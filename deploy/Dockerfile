@@ -1,11 +1,11 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t stream-reduct:0.3.0 .
-FROM python:3.11-slim AS build
+FROM python:3.15-slim AS build
 WORKDIR /source
 COPY pyproject.toml README.md ./
 COPY stream_reduct stream_reduct
 RUN python -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir ".[registry]"
 
-FROM python:3.11-slim
+FROM python:3.15-slim
 COPY --from=build /opt/venv /opt/venv
 RUN useradd --uid 10001 --user-group --no-create-home worker \
     && install --directory --owner worker --group worker /var/cache/stream-reduct

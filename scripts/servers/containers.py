@@ -15,7 +15,7 @@ from scripts.servers.process import HOST, free_port
 def engine_answers() -> bool:
     try:
         return bool(docker.from_env(timeout=3).ping())
-    except (docker.errors.DockerException, OSError):
+    except docker.errors.DockerException, OSError:
         return False
 
 

@@ -35,7 +35,7 @@ def wait_until(condition: Callable[[], object], what: str, seconds: float = 120)
         time.sleep(0.05)
 
 
-def spawn(command: Command, **options: Any) -> "subprocess.Popen[Any]":
+def spawn(command: Command, **options: Any) -> subprocess.Popen[Any]:
     """Start a process that does not outlive this one, even if this one is killed."""
     process = subprocess.Popen(command, start_new_session=True, **options)
     # The guard's `read` returns when the other end of its pipe closes, which our death does.
@@ -59,7 +59,7 @@ def spawn(command: Command, **options: Any) -> "subprocess.Popen[Any]":
 class Server(ABC):
     """Runs inside a `with` block. Its port and its data survive a restart."""
 
-    process: "subprocess.Popen[bytes]"
+    process: subprocess.Popen[bytes]
 
     def __init__(self) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="stream-reduct-")

@@ -39,7 +39,7 @@ def dead_letters(
         _show(letters, last or LISTED)
 
 
-def _show(letters: Iterable["DeadLetter"], last: int) -> None:
+def _show(letters: Iterable[DeadLetter], last: int) -> None:
     from stream_reduct.commands import render
 
     counts: Counter[tuple[str, str]] = Counter()

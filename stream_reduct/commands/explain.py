@@ -50,8 +50,8 @@ class ExplainFlags:
 
 
 def show_explained(
-    pipeline: "Pipeline",
-    summaries: Sequence["Summary"],
+    pipeline: Pipeline,
+    summaries: Sequence[Summary],
     label: str,
     flags: ExplainFlags,
     as_json: bool,
@@ -76,8 +76,8 @@ def show_explained(
 
 
 def _findings(
-    pipeline: "Pipeline", summaries: Sequence["Summary"], flags: ExplainFlags
-) -> "list[Rules | RulesTesting | Proof]":
+    pipeline: Pipeline, summaries: Sequence[Summary], flags: ExplainFlags
+) -> list[Rules | RulesTesting | Proof]:
     from stream_reduct.core.registry import traits_of
 
     findings: list[Rules | RulesTesting | Proof] = []

@@ -121,7 +121,7 @@ def init(
         render.show_json({"type": "config", "table": name, "settings": config, "remarks": remarks})
 
 
-def _sample_topic(kafka: "KafkaConfig", topic: str) -> tuple["pl.DataFrame", "Hints"]:
+def _sample_topic(kafka: KafkaConfig, topic: str) -> tuple[pl.DataFrame, Hints]:
     from stream_reduct.formats.messages import Messages
     from stream_reduct.formats.sample import sample_table
     from stream_reduct.kafka.reading import sample_messages
@@ -133,7 +133,7 @@ def _sample_topic(kafka: "KafkaConfig", topic: str) -> tuple["pl.DataFrame", "Hi
     return sample_table(Messages.of(values, keys), registry_settings(kafka))
 
 
-def _chosen_method(sample: "pl.DataFrame", config: TableConfig) -> tuple[str, str | None]:
+def _chosen_method(sample: pl.DataFrame, config: TableConfig) -> tuple[str, str | None]:
     """The method that `auto` chooses on the sample, and its reason."""
     from stream_reduct.encoding.encoder import Encoder
     from stream_reduct.table.pipeline import Pipeline
@@ -150,7 +150,7 @@ def _chosen_method(sample: "pl.DataFrame", config: TableConfig) -> tuple[str, st
 
 
 def _with_declared_cuts(
-    sample: "pl.DataFrame", config: TableConfig, method: str, strategy: CutStrategy
+    sample: pl.DataFrame, config: TableConfig, method: str, strategy: CutStrategy
 ) -> TableConfig:
     from stream_reduct.encoding.columns import columns_of, numbers_of
     from stream_reduct.preparation.frames import learn_cuts

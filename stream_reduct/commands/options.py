@@ -141,7 +141,7 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def choose_table(config: "Config", name: str | None) -> tuple[str, TableConfig]:
+def choose_table(config: Config, name: str | None) -> tuple[str, TableConfig]:
     """The table that `--table` names, or the only one."""
     if name is None and len(config.tables) == 1:
         [name] = config.tables

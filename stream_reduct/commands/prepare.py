@@ -66,7 +66,7 @@ def prepare(
     _warn(prepared.report)
 
 
-def _show(name: str, report: "PreparationReport") -> None:
+def _show(name: str, report: PreparationReport) -> None:
     from stream_reduct.commands import render
 
     cuts, filled = sum(map(len, report.cuts.values())), sum(report.filled.values())
@@ -94,7 +94,7 @@ def _listed(cuts: tuple[float, ...] | None) -> str:
     return ", ".join(map(cut_text, cuts))
 
 
-def _warn(report: "PreparationReport") -> None:
+def _warn(report: PreparationReport) -> None:
     from stream_reduct.commands import render
 
     if report.unlabelled:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 from typer import Option
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 ONE_PARTITION, ANY_PARTITION = 0, -1
 _SHORTEST_SLEEP = 0.001  # Waking for each row would cost more than sending it.
-
-Item = TypeVar("Item")
 
 
 def produce(
@@ -71,7 +69,7 @@ def produce(
             for message in paced(messages, rate) if rate else messages:
                 sender.send(topic, message, key_of(message) if key_of else None, None, partition)
                 sent += 1
-        except (InputError, KeyboardInterrupt):
+        except InputError, KeyboardInterrupt:
             sender.flush()
             render.warn(f"the first {sent:,} rows were sent to {topic}")
             raise
@@ -93,7 +91,7 @@ def _id_column(table: TableConfig, given: str | None) -> str | None:
     return given
 
 
-def _absent(source: "Source", fields: list[str], id: str | None) -> list[str]:
+def _absent(source: Source, fields: list[str], id: str | None) -> list[str]:
     """The fields that the file lacks. Raises InputError for all, as no message can be unsent."""
     from stream_reduct.encoding.columns import columns_of
 
@@ -113,13 +111,13 @@ def _key_reader(id: str) -> Callable[[bytes], bytes | None]:
     def key_of(message: bytes) -> bytes | None:
         try:
             return text(flatten(msgspec.json.decode(message, type=dict)).get(id)).encode() or None
-        except (msgspec.DecodeError, UnicodeError, RecursionError, Unusable):
+        except msgspec.DecodeError, UnicodeError, RecursionError, Unusable:
             return None  # The worker says what is wrong with it.
 
     return key_of
 
 
-def paced(messages: Iterable[Item], rate: int) -> Iterator[Item]:
+def paced[Item](messages: Iterable[Item], rate: int) -> Iterator[Item]:
     """The same messages, at no more than `rate` a second."""
     start = time.monotonic()
     for count, message in enumerate(messages):

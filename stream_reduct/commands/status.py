@@ -42,7 +42,7 @@ def status(
                 _show_loaded(redis, config, name, explain, as_json)
 
 
-def show_stored(redis: "Client", config: "Config", name: str, as_json: bool) -> None:
+def show_stored(redis: Client, config: Config, name: str, as_json: bool) -> None:
     """Show a table as its owner last wrote it."""
     from stream_reduct.commands import render
 
@@ -53,7 +53,7 @@ def show_stored(redis: "Client", config: "Config", name: str, as_json: bool) -> 
 
 
 def _show_loaded(
-    redis: "Client", config: "Config", name: str, explain: ExplainFlags, as_json: bool
+    redis: Client, config: Config, name: str, explain: ExplainFlags, as_json: bool
 ) -> None:
     """Show a table from a copy of its stored rows, which holds up no worker."""
     import time
@@ -88,7 +88,7 @@ def _show_loaded(
     return _show_table_wide(table, as_json)
 
 
-def _read(redis: "Client", config: "Config", name: str) -> "TableStatus":
+def _read(redis: Client, config: Config, name: str) -> TableStatus:
     import asyncio
 
     from stream_reduct.store.view import StoreView
@@ -96,7 +96,7 @@ def _read(redis: "Client", config: "Config", name: str) -> "TableStatus":
     return asyncio.run(StoreView(redis, config).status(name))
 
 
-def _load(redis: "Client", config: "Config", name: str) -> "Loaded":
+def _load(redis: Client, config: Config, name: str) -> Loaded:
     import asyncio
 
     from stream_reduct.store.view import StoreView
@@ -104,12 +104,12 @@ def _load(redis: "Client", config: "Config", name: str) -> "Loaded":
     return asyncio.run(StoreView(redis, config).load(name))
 
 
-def _summaries(table: "TableStatus", as_json: bool) -> list["Summary"]:
+def _summaries(table: TableStatus, as_json: bool) -> list[Summary]:
     """The summaries to print. Only in JSON does each repeat what belongs to the whole table."""
     return list(map(table.table_wide.added_to, table.summaries)) if as_json else table.summaries
 
 
-def _show_table_wide(table: "TableStatus", as_json: bool) -> None:
+def _show_table_wide(table: TableStatus, as_json: bool) -> None:
     from stream_reduct.commands import render
 
     if not as_json:
@@ -123,7 +123,7 @@ def _show_table_wide(table: "TableStatus", as_json: bool) -> None:
         render.warn(f"{table.name}: {problem}")
 
 
-def _activity(table: "TableStatus") -> str:
+def _activity(table: TableStatus) -> str:
     workers = {0: "no worker is running", 1: "1 worker"}.get(table.workers)
     parts = [] if table.summaries else ["no rows yet"]
     parts.append(workers or f"{table.workers} workers")

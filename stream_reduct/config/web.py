@@ -35,7 +35,7 @@ class WebConfig(Section, frozen=True):
     def __repr__(self) -> str:
         return f"WebConfig(host={self.host!r}, port={self.port})"
 
-    def resolved(self) -> "WebConfig":
+    def resolved(self) -> WebConfig:
         """These settings under the environment's overrides, if safe to serve. Raises InputError.
 
         Checked apart from loading, because the commands that serve nothing need no token.

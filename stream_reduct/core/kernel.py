@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from zlib import crc32
 
 import numba
@@ -24,12 +24,13 @@ Codes = NDArray[np.uint32]
 Words = NDArray[np.uint64]
 Numbers = NDArray[np.float64]
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _checksums: dict[str, int] = {}
 
 
-def kernel(function: Function, *, allocates: bool = True, reorders: bool = False) -> Function:
+def kernel[Function: Callable[..., Any]](
+    function: Function, *, allocates: bool = True, reorders: bool = False
+) -> Function:
     """Compile on first use, cache on disk, and release the GIL so that heartbeats go on."""
     options = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
     compiled = numba.njit(nogil=True, fastmath=reorders and {"reassoc"}, **options)(function)
@@ -38,23 +39,23 @@ def kernel(function: Function, *, allocates: bool = True, reorders: bool = False
     return cast(Function, compiled)
 
 
-def bare_kernel(function: Function) -> Function:
+def bare_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that cannot allocate. Its threads then share no reference counts."""
     return kernel(function, allocates=False)
 
 
-def summing_kernel(function: Function) -> Function:
+def summing_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A bare kernel whose sums and products of floats may be reordered, so that they vectorise."""
     return kernel(function, allocates=False, reorders=True)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A small function that Numba copies into each kernel that calls it."""
     _checksum(function)
     return cast(Function, numba.njit(inline="always")(function))
 
 
-def bare_inlined(function: Function) -> Function:
+def bare_inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inlined`, but it cannot allocate, and outside a kernel it is plain Python."""
     _checksum(function)
     options = {"forceinline": True, "error_model": "numpy", "_nrt": False}
@@ -64,7 +65,7 @@ def bare_inlined(function: Function) -> Function:
 class _Cache(FunctionCache):  # type: ignore[misc]
     """Numba's cache of one kernel, with two changes."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._checksum = _checksum(function)
 
@@ -79,7 +80,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
 
-def _checksum(function: Function) -> int:
+def _checksum(function: Callable[..., Any]) -> int:
     """Of the function's file, and of the files from which that imports compiled functions."""
     if function.__module__ not in _checksums:
         modules = (getattr(each, "__module__", "") for each in function.__globals__.values())

@@ -72,7 +72,7 @@ def traits_of(name: str) -> Traits:
 
 
 @cache
-def method_named(name: str) -> "type[Method]":
+def method_named(name: str) -> type[Method]:
     """Import a method's class, and with it the kernels that only it uses."""
     method: type[Method] = pkgutil.resolve_name(f"stream_reduct.core.{METHODS[name].path}")
     return method

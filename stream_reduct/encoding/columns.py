@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from operator import not_
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,14 +15,12 @@ from numpy.typing import NDArray
 from stream_reduct.encoding.records import flatten
 from stream_reduct.encoding.values import MISSING_TEXTS, Unusable, number, text
 
-Column: TypeAlias = pl.Series | NDArray[Any] | Sequence[object]
-Faults: TypeAlias = dict[int, Unusable]
+type Column = pl.Series | NDArray[Any] | Sequence[object]
+type Faults = dict[int, Unusable]
 """The rows of a column that could not be read. They are given a missing value."""
-Floats: TypeAlias = NDArray[np.float64]
-NumberRule: TypeAlias = Callable[[object], float]
+type Floats = NDArray[np.float64]
+type NumberRule = Callable[[object], float]
 
-_Result = TypeVar("_Result")
-_Value = TypeVar("_Value")
 _NUMBER_TYPES = frozenset({float, int, np.float64, np.int64})
 _TICKS_PER_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
 DAY, YEAR_1, YEAR_10000 = 86_400, -62_135_596_800, 253_402_300_800  # In epoch seconds.
@@ -32,7 +30,7 @@ NUMPY_TYPES = frozenset(
 )
 
 
-class CodedColumn(Sequence[_Value]):
+class CodedColumn[Value](Sequence[Value]):
     """A column as positions in a list of values, which may repeat or go unused.
 
     >>> list(CodedColumn(np.array([1, 0, 1]), ["no", "yes"]))
@@ -41,9 +39,7 @@ class CodedColumn(Sequence[_Value]):
     `categorical` says that the user's own type for it is a category, as in pandas.
     """
 
-    def __init__(
-        self, codes: NDArray[Any], values: list[_Value], categorical: bool = False
-    ) -> None:
+    def __init__(self, codes: NDArray[Any], values: list[Value], categorical: bool = False) -> None:
         self.codes, self.values, self.categorical = codes, values, categorical
 
     def __len__(self) -> int:
@@ -54,18 +50,18 @@ class CodedColumn(Sequence[_Value]):
             return CodedColumn(self.codes[rows], self.values, self.categorical)
         return self.values[self.codes[rows]]
 
-    def __iter__(self) -> Iterator[_Value]:
+    def __iter__(self) -> Iterator[Value]:
         return map(self.values.__getitem__, self.codes.tolist())
 
-    def missing(self: "CodedColumn[str]") -> NDArray[np.bool_]:
+    def missing(self: CodedColumn[str]) -> NDArray[np.bool_]:
         """For each row of a column of texts, whether its text is empty."""
         return self.where(not_)
 
-    def where(self, test: Callable[[_Value], object]) -> NDArray[np.bool_]:
+    def where(self, test: Callable[[Value], object]) -> NDArray[np.bool_]:
         """For each row, whether its value passes a test."""
         return np.fromiter(map(test, self.values), np.bool_, len(self.values)).take(self.codes)
 
-    def read(self, rule: Callable[[Column, Faults], _Result], faults: Faults) -> _Result:
+    def read[Result](self, rule: Callable[[Column, Faults], Result], faults: Faults) -> Result:
         """Apply a rule to the values. A value's fault is that of each row that holds it."""
         unusable: Faults = {}
         result = rule(self.values, unusable)
@@ -129,9 +125,9 @@ def plain_numbers(column: Column) -> NDArray[Any] | None:
     return None
 
 
-def read_each(
-    read: Callable[[object], _Result], cells: Iterable[tuple[int, object]], faults: Faults
-) -> list[_Result]:
+def read_each[Result](
+    read: Callable[[object], Result], cells: Iterable[tuple[int, object]], faults: Faults
+) -> list[Result]:
     """Apply a rule of `values` to cells given with their rows."""
     results = []
     for row, value in cells:
@@ -216,7 +212,7 @@ def _convert(values: Sequence[object], faults: Faults, rule: NumberRule) -> Floa
             values[row] = value
     try:
         return np.frombuffer(struct.pack(f"{len(values)}d", *values))
-    except (OverflowError, struct.error):  # A whole number beyond any float.
+    except OverflowError, struct.error:  # A whole number beyond any float.
         return np.array(read_each(rule, enumerate(values), faults))
 
 

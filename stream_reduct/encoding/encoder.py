@@ -1,7 +1,7 @@
 """From named columns of users' values to a block."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -29,8 +29,6 @@ from stream_reduct.errors import InputError
 
 BY_CONTENT = 255
 """An action that the encoder decides: LABEL for a label without any attribute, and else PUT."""
-
-_Result = TypeVar("_Result")
 
 
 class Encoder:
@@ -200,12 +198,12 @@ def _write(column: Column, faults: Faults, cells: Codes) -> list[str]:
     return coded.values
 
 
-def _across(
+def _across[Result](
     columns: NamedColumns,
     names: tuple[str, ...],
-    read: Callable[[Column, Faults], _Result],
+    read: Callable[[Column, Faults], Result],
     faults: RowFaults,
-) -> _Result:
+) -> Result:
     """Read these fields of the only row as if they were one column."""
     unusable: Faults = {}
     result = read(columns.first_row(names), unusable)

@@ -100,7 +100,9 @@ class Arff(Tabular):
         positions = np.arange(width, dtype=np.uint32)[:, None].repeat(len(lines), axis=1)
         given = np.flatnonzero(fits[line] & (place >= 0))
         positions[place[given], line[given]] = width + given
-        columns = list(map(_typed, self._attributes, map(values.gather, positions[:, fits])))
+        columns = list(
+            map(_typed, self._attributes, map(values.gather, positions[:, fits]), strict=True)
+        )
         rows = lines["row"].to_numpy().astype(np.intp)
         reason = f"its values do not match the {width} attributes"
         return Chunk(pl.DataFrame(columns), rows[fits], [(r, reason) for r in rows[~fits].tolist()])

@@ -54,7 +54,9 @@ def _read_sheet(file: IO[bytes], name: str | None) -> pl.DataFrame:
         names = _listed([sheet.name for sheet in tables])
         raise InputError(f"several sheets hold a table; choose with --sheet among {names}")
     numbers = book.load_sheet(tables[0].name, header_row=None, skip_rows=0, dtypes="float")
-    return pl.DataFrame(list(map(_unrounded, tables[0].to_polars(), numbers.to_polars())))
+    return pl.DataFrame(
+        list(map(_unrounded, tables[0].to_polars(), numbers.to_polars(), strict=True))
+    )
 
 
 def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:

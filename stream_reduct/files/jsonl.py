@@ -152,7 +152,7 @@ def _holds_columns(line: bytes) -> bool:
     """Whether it is an object of like arrays or like objects, or of `columns` and `data`."""
     try:
         parts = msgspec.json.decode(line, type=dict[str, list[Any] | dict[str, Any]])
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return False
     shapes = {len(part) if isinstance(part, list) else tuple(part) for part in parts.values()}
     return len(shapes) == 1 < len(parts) or {"columns", "data"} <= parts.keys()

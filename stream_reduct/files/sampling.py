@@ -1,17 +1,14 @@
 """A sample from all over a file whose length is not known beforehand."""
 
 from collections.abc import Callable, Iterable, Sized
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stream_reduct.schema.infer import RUN_ROWS, SAMPLE_ROWS
 
-Piece = TypeVar("Piece", bound=Sized)
 
-
-def spread_rows(
+def spread_rows[Piece: Sized](
     pieces: Iterable[Piece], take: Callable[[Piece, NDArray[np.intp]], Piece]
 ) -> list[Piece]:
     """Of each piece, the rows that belong to evenly spaced runs: in all, enough for a sample."""

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -25,8 +24,6 @@ CHUNK_CELLS = 4_000_000
 _CHUNKS_AHEAD = 4
 _MANY_REJECTIONS, _LOCATED_WITHIN_ROWS = 100, 4000
 
-Item = TypeVar("Item")
-
 
 @dataclass
 class Chunk:
@@ -38,7 +35,7 @@ class Chunk:
     bad_rows: list[BadRow] = field(default_factory=list)
     """The rows that could not be put in the frame."""
 
-    def __getitem__(self, part: slice) -> "Chunk":
+    def __getitem__(self, part: slice) -> Chunk:
         return Chunk(self.frame[part], self.rows[part], self.bad_rows)
 
 
@@ -116,7 +113,7 @@ class Tabular(Source):
         return spelling
 
 
-def _ahead(items: Iterator[Item]) -> Iterator[Item]:
+def _ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
     """The same items, which a second thread makes while earlier ones are being used."""
     thread = ThreadPoolExecutor(1)
     coming = deque(thread.submit(next, items, None) for _ in range(_CHUNKS_AHEAD))

@@ -1,13 +1,13 @@
 """Machine instructions for kernels that read bytes. They check no bounds."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-Pointer: TypeAlias = Any
+type Pointer = Any
 """An array's address. Unlike an array, it is indexed with no test for a negative index."""
 
 VECTOR = 32

@@ -35,7 +35,7 @@ class _ConnectSchema(msgspec.Struct):
     field: str = ""
     name: str | None = None
     parameters: dict[str, Any] | None = None
-    fields: "list[_ConnectSchema] | None" = None
+    fields: list[_ConnectSchema] | None = None
 
 
 class _Layout(NamedTuple):
@@ -113,7 +113,7 @@ class JsonFormat:
                 return _Layout()
             types = tuple(self._types(schema, "")) if self._fields.connect_types else ()
             return _Layout(schema.name or "", types)
-        except (msgspec.DecodeError, ValueError):
+        except msgspec.DecodeError, ValueError:
             return None
 
     def _types(self, schema: _ConnectSchema, prefix: str) -> Iterator[tuple[str, LogicalType]]:

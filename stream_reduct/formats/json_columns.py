@@ -148,7 +148,7 @@ def _coded(
 def _values(buffer: Bytes, spans: Spans, faults: Faults) -> list[Any]:
     try:
         return _DECODER.decode(as_array(buffer, spans).data)
-    except (ValueError, msgspec.DecodeError):
+    except ValueError, msgspec.DecodeError:
         return _values_one_by_one(buffer, spans, faults)
 
 

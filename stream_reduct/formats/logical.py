@@ -136,7 +136,7 @@ def _decimal(pair: Any) -> object:
         if scale <= 0:
             return unscaled * unit
         return unscaled / unit if unscaled % unit else unscaled // unit
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         raise Unusable(Reason.NOT_A_NUMBER, f"{brief(digits)} is not a decimal") from None
 
 

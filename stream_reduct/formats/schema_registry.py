@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -12,7 +12,7 @@ from stream_reduct.errors import InputError, UnreachableError
 from stream_reduct.formats.base import Schema
 from stream_reduct.formats.messages import ByteStrings, Integers
 
-RegistrySettings: TypeAlias = str | Mapping[str, Any]
+type RegistrySettings = str | Mapping[str, Any]
 """A Schema Registry's URL, or the settings of confluent-kafka's client for it."""
 
 HEADER_BYTES = 5

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException
 
@@ -12,8 +12,6 @@ from stream_reduct.kafka.settings import librdkafka_settings
 
 TIMEOUT_SECONDS = 15.0
 """How long an operation may take, retries included, before Kafka counts as unreachable."""
-
-Client = TypeVar("Client")
 
 
 class ClientFactory:
@@ -27,7 +25,7 @@ class ClientFactory:
         self.all_down = False
         self._cause: str | None = None
 
-    def open(self, kind: Callable[[dict[str, Any]], Client], **defaults: object) -> Client:
+    def open[Client](self, kind: Callable[[dict[str, Any]], Client], **defaults: object) -> Client:
         """A new client. In `defaults`, underscores stand for the dots of librdkafka's names."""
         dotted = {name.replace("_", "."): value for name, value in defaults.items()}
         try:

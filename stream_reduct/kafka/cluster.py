@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from confluent_kafka import (
     OFFSET_INVALID,
@@ -34,8 +34,6 @@ _REFUSALS = re.compile("AUTHORIZATION|INVALID|POLICY|UNSUPPORTED|TOPIC_EXCEPTION
 
 Ranges = dict[int, tuple[int, int]]
 """By partition, a first offset and the offset after the last."""
-
-Answer = TypeVar("Answer")
 
 
 class Topic(NamedTuple):
@@ -160,7 +158,7 @@ class Cluster:
 
         self._ask("create topic", topic.topic, request)
 
-    def _ask(self, action: str, topic: str, request: Callable[[float], Answer]) -> Answer:
+    def _ask[Answer](self, action: str, topic: str, request: Callable[[float], Answer]) -> Answer:
         """Repeats a request, which is given its timeout, until it succeeds or is refused."""
         began = time.monotonic()
         with self._clients.doing(f"{action} {topic!r}"):

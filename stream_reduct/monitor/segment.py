@@ -28,7 +28,7 @@ class SegmentMonitor:
 
     __slots__ = ("_checked", "_clock", "_diagnosis", "_significance", "_table", "incidents", "name")
 
-    def __init__(self, name: str, table: "TableMonitor", incidents: Incidents) -> None:
+    def __init__(self, name: str, table: TableMonitor, incidents: Incidents) -> None:
         self.name, self._table, self.incidents = name, table, incidents
         self._clock = Clock()
         self._diagnosis: Diagnosis | None = None

@@ -201,5 +201,5 @@ def _as_series(column: Column) -> pl.Series:
     cells = objects_of(column)
     try:
         return pl.Series(cells)
-    except (TypeError, OverflowError):  # Mixed types, which a conversion would blur.
+    except TypeError, OverflowError:  # Mixed types, which a conversion would blur.
         return pl.Series(cells, dtype=pl.Object)

@@ -2,7 +2,7 @@
 
 import re
 from types import NoneType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,7 +18,7 @@ MOST_CATEGORIES = 32
 ENOUGH_ROWS = 100
 """The fewest values by which a column can be left out."""
 
-Inferred: TypeAlias = tuple[Categorical | Numeric | None, str | None]
+type Inferred = tuple[Categorical | Numeric | None, str | None]
 
 _FRACTION_OR_TIME = re.compile(r"[0-9][.:]|\.[0-9]|[0-9][eE]?-")
 _LOCAL_DATE = re.compile(

@@ -37,7 +37,7 @@ class _Reconnecting(Redis):
     def execute_command(self, *arguments: Any, **options: Any) -> Any:
         try:
             return super().execute_command(*arguments, **options)  # type: ignore[no-untyped-call]
-        except (exceptions.ReadOnlyError, exceptions.MasterDownError):
+        except exceptions.ReadOnlyError, exceptions.MasterDownError:
             self.connection_pool.disconnect(inuse_connections=False)
             raise
 

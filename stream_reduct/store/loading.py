@@ -63,7 +63,7 @@ class LogFollower:
         return snapshot
 
     @classmethod
-    def restore(cls, snapshot: bytes, first_config: TableConfig) -> tuple["LogFollower", Any]:
+    def restore(cls, snapshot: bytes, first_config: TableConfig) -> tuple[LogFollower, Any]:
         """A follower, and the pipeline's part of the snapshot, which may be all of it or none."""
         if not snapshot.startswith(_MARK):
             return cls(first_config), snapshot or None

@@ -119,7 +119,7 @@ def height(position: str) -> int:
 class Log:
     """One table's log. Each write takes the `Meta` last read, and fails if that is outdated."""
 
-    def __init__(self, state: StoredTable, appends: "Appends | None" = None) -> None:
+    def __init__(self, state: StoredTable, appends: Appends | None = None) -> None:
         self._state, self._appends = state, appends
         self._append = state.redis.register_script(_APPEND)
 

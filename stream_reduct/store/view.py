@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec.structs import replace
@@ -43,9 +43,6 @@ return {redis.call('HGET', summaries, ARGV[1]), redis.call('HGET', fit_histories
 
 _decode_summary = msgspec.json.Decoder(Summary).decode
 _decode_event = msgspec.json.Decoder(ReductChanged).decode
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class TableStatus(msgspec.Struct, frozen=True):
@@ -131,7 +128,7 @@ class StoreView:
         self._last_changes[status.name] = last
         return last
 
-    async def load(self, name: str) -> "Loaded":
+    async def load(self, name: str) -> Loaded:
         """A copy of a table with its rows. Raises InputError if none can be made."""
         from stream_reduct.store.loading import load  # It loads the kernels.
 
@@ -142,11 +139,13 @@ class StoreView:
                 return await self._call(load, state)
         raise InputError("the rows change faster than they can be loaded")
 
-    async def _newest(self, key: str, count: int, kind: type[T]) -> list[T]:
+    async def _newest[T](self, key: str, count: int, kind: type[T]) -> list[T]:
         stored: Any = await self._call(self._redis.zrange, key, -count, -1)
         return [msgspec.json.decode(each, type=kind) for each in stored]
 
-    async def _call(self, read: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
+    async def _call[**P, T](
+        self, read: Callable[P, T], *arguments: P.args, **options: P.kwargs
+    ) -> T:
         with reaching(self._config.redis):
             return await asyncio.to_thread(read, *arguments, **options)
 

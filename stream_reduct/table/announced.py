@@ -33,7 +33,7 @@ class Announced(Struct, frozen=True, omit_defaults=True):
         before = {*announcement.reduct, *announcement.removed} - {*announcement.added}
         return announcement.version == self.version + 1 and before == {*self.reduct}
 
-    def after(self, announcement: Announcement) -> "Announced":
+    def after(self, announcement: Announcement) -> Announced:
         if isinstance(announcement, Notice):
             others = [each for each in self.notices if each.incident != announcement.incident]
             standing = (*others, announcement) if announcement.state == "raised" else (*others,)

@@ -71,7 +71,7 @@ class LearnedCuts:
             self.scales[name] = _scale_of(ordered, self._intervals)
         self._since_sample = self._since_recent = 0
 
-    def keep_from(self, earlier: "LearnedCuts") -> None:
+    def keep_from(self, earlier: LearnedCuts) -> None:
         """Go on with the scales that an earlier config had learned for the same intervals."""
         if earlier._intervals == self._intervals:
             self.scales |= {

@@ -80,7 +80,7 @@ class Merge:
                 queue.append(Block.from_bytes(block))
             queue.keys = keys
 
-    def _enqueue(self, topic: str, block: Block) -> list["_Queue"]:
+    def _enqueue(self, topic: str, block: Block) -> list[_Queue]:
         """Gives the queues that got rows."""
         assert block.origins is not None
         extended, start = [], 0

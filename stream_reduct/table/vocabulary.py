@@ -63,7 +63,7 @@ class Vocabulary:
     def label_codes(self, labels: Iterable[str]) -> Codes:
         return self._noting_new_texts(map(self._codes[-1].__getitem__, labels))
 
-    def keeping(self, kept_codes: dict[int, NDArray[np.bool_]]) -> "Vocabulary":
+    def keeping(self, kept_codes: dict[int, NDArray[np.bool_]]) -> Vocabulary:
         """The vocabulary after a compaction, which kept only these codes of some columns."""
         texts = [
             list(compress(column, kept_codes[at].tolist()) if at in kept_codes else column)
@@ -73,8 +73,10 @@ class Vocabulary:
 
     def _look_up(self, categories: list[list[str]], columns: list[int], cells: list[int]) -> Codes:
         """The code of each of a block's cells, given with its column."""
-        texts = map(getitem, map(categories.__getitem__, columns), cells)
-        return self._noting_new_texts(map(getitem, map(self._codes.__getitem__, columns), texts))
+        texts = map(getitem, map(categories.__getitem__, columns), cells, strict=True)
+        return self._noting_new_texts(
+            map(getitem, map(self._codes.__getitem__, columns), texts, strict=True)
+        )
 
     def _noting_new_texts(self, lookups: Iterable[int]) -> Codes:
         found = np.fromiter(lookups, np.uint32)

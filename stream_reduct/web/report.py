@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def report_html(
-    pipeline: "Pipeline",
+    pipeline: Pipeline,
     summaries: Iterable[Summary],
     announcements: Iterable[Announcement],
     seconds: float,

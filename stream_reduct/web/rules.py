@@ -21,7 +21,7 @@ MAX_VALUES = 10_000_000
 RulesByTable = dict[str, dict[str, Any]]
 
 
-def shown_rules(pipeline: "Pipeline") -> RulesByTable:
+def shown_rules(pipeline: Pipeline) -> RulesByTable:
     """Each table's `Rules`, with the `version` and `seen` at which they were made."""
     summaries = {each.table: each for each in pipeline.summaries(time.time(), table_wide=False)}
     shown = {}
@@ -35,7 +35,7 @@ def shown_rules(pipeline: "Pipeline") -> RulesByTable:
 class LiveRules:
     """Makes rules on request, from one copy of a stored table at a time, and keeps them a while."""
 
-    def __init__(self, config: "Config", store: "StoreView") -> None:
+    def __init__(self, config: Config, store: StoreView) -> None:
         self._config, self._store = config, store
         self._lock = asyncio.Lock()
         self._made: dict[str, tuple[float, RulesByTable]] = {}

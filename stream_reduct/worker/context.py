@@ -42,7 +42,7 @@ class WorkerContext:
     metrics: Metrics = field(default_factory=Metrics)
 
     @classmethod
-    def open(cls, config: Config) -> "WorkerContext":
+    def open(cls, config: Config) -> WorkerContext:
         """Reach both servers and see to the topics. Raises UnreachableError or InputError."""
         _refuse_clashes(config)
         redis = connect(config.redis)

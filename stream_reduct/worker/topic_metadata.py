@@ -25,7 +25,7 @@ class TopicMetadata(Struct, frozen=True):
     """When it was taken, on the monotonic clock."""
 
     @classmethod
-    def take(cls, cluster: Cluster, names: Iterable[str]) -> "TopicMetadata":
+    def take(cls, cluster: Cluster, names: Iterable[str]) -> TopicMetadata:
         """Ask Kafka. A topic that does not exist is left out."""
         metadata = cls({}, {}, {}, monotonic())
         for topic in filter(None, map(cluster.find, names)):

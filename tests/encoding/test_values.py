@@ -226,7 +226,7 @@ def test_texts_behind_nulls_are_not_read():
 
 
 def test_other_libraries_scalars():
-    values = [pd.NA, pd.NaT, np.datetime64("NaT"), Decimal("1.50"), Decimal("2.0"), b" a"]
+    values = [pd.NA, pd.NaT, np.datetime64("NaT", "s"), Decimal("1.50"), Decimal("2.0"), b" a"]
     assert texts(values) == ["", "", "", "1.5", "2", "a"]
     values = [np.int8(3), np.float32(0.1), np.True_, date(2027, 1, 2), "\ud800"]
     assert texts(values) == ["3", "0.1", "true", "2027-01-02", "\\ud800"]

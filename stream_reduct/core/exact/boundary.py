@@ -28,11 +28,11 @@ class Costs(NamedTuple):
     boundary_size: int
 
     @classmethod
-    def of_one_class(cls, label_weights: NDArray[np.int64]) -> "Costs":
+    def of_one_class(cls, label_weights: NDArray[np.int64]) -> Costs:
         """The costs of the empty set, under which all rows form one class."""
         weights = label_weights.tolist()
         rows = sum(weights)
-        conflicts = rows**2 - sum(map(mul, weights, weights))
+        conflicts = rows**2 - sum(map(mul, weights, weights, strict=True))
         return cls(conflicts, rows if conflicts else 0)
 
 
@@ -65,7 +65,7 @@ class Boundary(Struct, frozen=True):
     boundary_size: int
 
     @classmethod
-    def of(cls, rows: Rows, weights: Counts, attributes: Sequence[int]) -> "Boundary":
+    def of(cls, rows: Rows, weights: Counts, attributes: Sequence[int]) -> Boundary:
         """The boundary on these attributes of the labelled slots that have a weight."""
         labels = len(rows.label_weights)
         totals, places = np.zeros(labels, np.int64), np.zeros(labels, np.int64)
@@ -78,7 +78,7 @@ class Boundary(Struct, frozen=True):
         ends = np.array([size], np.uint32)
         return cls(rows, weights, used, slots[:size], ends, *costs).refined(attributes)
 
-    def refined(self, attributes: Sequence[int]) -> "Boundary":
+    def refined(self, attributes: Sequence[int]) -> Boundary:
         """The boundary once these attributes are added."""
         rows, weights, boundary = self.rows, self.weights, self
         for word, bits in rows.layout.bits_of(attributes).items():
@@ -87,7 +87,7 @@ class Boundary(Struct, frozen=True):
                 boundary = Boundary(rows, weights, self.used, *refined)
         return boundary
 
-    def refined_without_each(self, attributes: Sequence[int]) -> Iterator["Boundary"]:
+    def refined_without_each(self, attributes: Sequence[int]) -> Iterator[Boundary]:
         """For each of the attributes, the boundary once all the others are added.
 
         Halving shares the work: each half is added once for all the attributes of the other.

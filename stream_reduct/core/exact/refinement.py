@@ -46,7 +46,7 @@ def refine(
         each = pool.map if len(firsts) >= _CHUNKS_FOR_THREADS else map
         chunks = each(refine_chunk, firsts, [*firsts[1:], len(ends)])
         kept, kept_ends, conflicts, boundary_size = zip(*chunks, strict=True)
-    shifted = map(np.add, kept_ends, accumulate(map(len, kept), initial=0))
+    shifted = map(np.add, kept_ends, accumulate(map(len, kept[:-1]), initial=0), strict=True)
     return np.concatenate(kept), np.concatenate(list(shifted)), sum(conflicts), sum(boundary_size)
 
 

@@ -146,7 +146,7 @@ class Model:
         """Without the splits that are not worth their price even together with the others."""
         splits = partition.splits
         prices = [self._prices.item(attribute) for attribute, _ in splits]
-        if all(map(float.__lt__, prices, partition.gains)):
+        if all(map(float.__lt__, prices, partition.gains, strict=True)):
             return partition
         others = [splits[:at] + splits[at + 1 :] for at in range(len(splits))]
         losses = [partition.evidence - self._root.evidence_after(each) for each in others]

@@ -28,12 +28,12 @@ class Partition(Struct, frozen=True):
     """What each split adds to the evidence."""
 
     @classmethod
-    def whole(cls, sample: Sample, gradients: Integers) -> "Partition":
+    def whole(cls, sample: Sample, gradients: Integers) -> Partition:
         """All rows in one class."""
         evidence, _ = evidence_of(np.einsum("ij->j", gradients))
         return cls(sample, gradients, np.zeros(len(gradients), np.uint32), 1, max(evidence, 0.0))
 
-    def by_period(self) -> "Partition":
+    def by_period(self) -> Partition:
         """The rows by the stretch of the stream in which they came."""
         classes = self.sample.periods
         size = int(classes[0]) + 1
@@ -56,7 +56,7 @@ class Partition(Struct, frozen=True):
         )  # fmt: skip
         return (attribute, threshold), evidence
 
-    def split(self, split: Split, evidence: float | None = None) -> "Partition":
+    def split(self, split: Split, evidence: float | None = None) -> Partition:
         """Split every class. `evidence` is that of the result, if it is known."""
         classes, size = self._divided([split])
         size = close_gaps(classes, np.zeros(size, np.uint32))
@@ -67,7 +67,7 @@ class Partition(Struct, frozen=True):
             self.sample, self.gradients, classes, size, evidence, (*self.splits, split), gains
         )
 
-    def split_by(self, several: Iterable[Split]) -> "Partition":
+    def split_by(self, several: Iterable[Split]) -> Partition:
         return reduce(Partition.split, several, self)
 
     def evidence_after(self, several: Sequence[Split]) -> float:

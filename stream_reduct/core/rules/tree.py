@@ -27,7 +27,7 @@ class Split(NamedTuple):
     choice: float
     """The part of the price that is due to choosing this split among all others."""
 
-    def opposite(self) -> "Split":
+    def opposite(self) -> Split:
         return self._replace(passes=~self.passes)
 
 
@@ -40,7 +40,7 @@ class Node:
 
     members: Positions
     path: Path = ()
-    children: tuple["Node", ...] = ()
+    children: tuple[Node, ...] = ()
 
 
 def tests_of(path: Path) -> Tests:
@@ -56,7 +56,7 @@ def chance_gain(outcomes: int) -> float:
     return _BASE_PRICE + max(outcomes - 1, 1)
 
 
-def grow(splitter: "Splitter", most_splits: int, *, halve: bool = True) -> list[Node]:
+def grow(splitter: Splitter, most_splits: int, *, halve: bool = True) -> list[Node]:
     """The nodes of a tree, each before its children.
 
     With `halve`, a node in which no split gains more than its price is halved, the largest first:

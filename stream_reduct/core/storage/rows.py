@@ -68,7 +68,7 @@ class Rows:
 
     def live(self) -> Slots:
         """The slots of the rows that are in the table now."""
-        return np.nonzero(self.weights != 0)[0].astype(np.int32)
+        return np.flatnonzero(self.weights != 0).astype(np.int32)
 
     def live_labelled(self) -> Slots:
         slots = self.live()
@@ -98,7 +98,7 @@ class Rows:
         fresh = self._reserve(codes.shape[1])
         if not self.layout.pack(codes, self.words[fresh]):
             needed = map(width_of, codes[:-1].max(axis=1).tolist())
-            self._repack(layout_of(tuple(map(max, self.layout.widths, needed))))
+            self._repack(layout_of(tuple(map(max, self.layout.widths, needed, strict=True))))
             self.layout.pack(codes, self.words[fresh])
         if numbers is not None:
             # Equal numbers must have equal bits: one NaN, and no negative zero.

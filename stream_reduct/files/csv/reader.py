@@ -122,7 +122,7 @@ class Csv(Sheet):
         return Chunk(pl.DataFrame(records, schema, orient="row"), np.array(rows, np.intp), bad_rows)
 
 
-def _records(lines: Iterable[bytes], separator: str, strict: bool = False) -> "Reader":
+def _records(lines: Iterable[bytes], separator: str, strict: bool = False) -> Reader:
     csv.field_size_limit(MAX_LINE_BYTES)
     texts = map(bytes.decode, lines)
     return csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=strict)

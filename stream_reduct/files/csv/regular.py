@@ -23,7 +23,7 @@ def read_regular(data: bytes, header: Header, separator: str, width: int) -> pl.
     try:
         schema = {str(place): pl.String for place in range(width)}
         columns = pl.read_csv(data, has_header=False, separator=separator, schema=schema)
-    except (pl.exceptions.PolarsError, OSError):
+    except pl.exceptions.PolarsError, OSError:
         return None
     if any(extra.count() for extra in columns.get_columns()[len(header.cells) :]):
         return None
@@ -51,4 +51,6 @@ def _has_blank_or_header(frame: pl.DataFrame) -> bool:
     names = frame.columns
     if not frame.select(is_suspect(pl.last().unique(), names[-1]).any()).item():
         return False  # The label mostly settles it.
-    return not frame.filter(map(is_suspect, map(pl.nth, range(len(names))), names)).is_empty()
+    return not frame.filter(
+        map(is_suspect, map(pl.nth, range(len(names))), names, strict=True)
+    ).is_empty()

@@ -12,7 +12,7 @@ from collections.abc import AsyncIterable, AsyncIterator, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import faust
 import numpy as np
@@ -30,8 +30,6 @@ from stream_reduct.worker.consumer import fetching
 from stream_reduct.worker.consumer.fetches import Fetch
 from stream_reduct.worker.consumer.record_batches import index_records
 from stream_reduct.worker.health import LoopHealth
-
-Result = TypeVar("Result")
 
 
 class FetchHandler(Protocol):
@@ -208,7 +206,7 @@ class _Consumer(driver.Consumer):
     def verify_event_path(self, now: float, tp: TP) -> None:
         """Faust's warnings look for acknowledgements; the health checks take their place."""
 
-    async def _in_thread(self, call: Coroutine[Any, Any, Result]) -> Result:
+    async def _in_thread[Result](self, call: Coroutine[Any, Any, Result]) -> Result:
         future = asyncio.run_coroutine_threadsafe(call, self._thread.thread_loop)
         return await asyncio.wrap_future(future)
 

@@ -26,7 +26,7 @@ class Run(Struct, frozen=True, eq=False):
     def lagging(self) -> bool:
         return self.end < self.partition_end
 
-    def between(self, start: int, end: int) -> "Run":
+    def between(self, start: int, end: int) -> Run:
         """The part from one offset up to another."""
         first, last = np.searchsorted(self.index[fields.OFFSET], (start, end))
         return replace(self, start=start, end=end, index=self.index[:, first:last])

@@ -4,7 +4,7 @@ The layout is that of "Message Format" in Kafka's documentation.
 """
 
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Buffer, Callable, Iterable
 from typing import NamedTuple
 
 import google_crc32c
@@ -23,7 +23,7 @@ _PREFIX = struct.Struct(">qi4xb")  # The base offset, the length, and the versio
 _HEADER = struct.Struct(">q9xIhiqqq6xi")
 _LENGTH_END, _CHECKSUM_END = 12, 21
 _CODEC, _LOG_APPEND_TIME, _TRANSACTIONAL, _CONTROL = 0x07, 0x08, 0x10, 0x20
-_DECOMPRESS: dict[int, Callable[[memoryview], bytes | memoryview]] = {
+_DECOMPRESS: dict[int, Callable[[memoryview], Buffer]] = {
     0: lambda records: records,
     1: codec.gzip_decode,
     2: codec.snappy_decode,
@@ -43,7 +43,7 @@ class UnreadableBatchError(Exception):
 class RecordBatch(NamedTuple):
     """A batch of committed messages, decompressed."""
 
-    records: bytes | memoryview
+    records: memoryview
     size: int
     base_offset: int
     base_timestamp: int
@@ -99,7 +99,7 @@ class BatchReader:
             raise ValueError("its checksum is wrong")
         batch = None
         if self._is_committed(flags, producer, base + last) and size > 0:
-            records = _DECOMPRESS[flags & _CODEC](data[_HEADER.size :])
+            records = memoryview(_DECOMPRESS[flags & _CODEC](data[_HEADER.size :]))
             if size * _LEAST_RECORD_BYTES > len(records):
                 raise ValueError("it is too short for its records")
             own = not flags & _LOG_APPEND_TIME
