@@ -2,14 +2,14 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from stream_reduct.commands.options import ConfigPath, Json, TableName, choose_table
-
-if TYPE_CHECKING:
-    from stream_reduct.kafka.dead_letters import DeadLetter
+lazy from stream_reduct.commands import render
+lazy from stream_reduct.config.file import load_config
+lazy from stream_reduct.kafka.dead_letters import DeadLetter, read_dead_letters
 
 LISTED = 20
 BYTES_SHOWN = 100
@@ -25,10 +25,6 @@ def dead_letters(
     as_json: Json = False,
 ) -> None:
     """List the messages that could not be used, with their reasons."""
-    from stream_reduct.commands import render
-    from stream_reduct.config.file import load_config
-    from stream_reduct.kafka.dead_letters import read_dead_letters
-
     config = load_config(config_path)
     names = config.tables if table is None else [choose_table(config, table)[0]]
     letters = (letter for letter in read_dead_letters(config.kafka) if letter.table in names)
@@ -40,8 +36,6 @@ def dead_letters(
 
 
 def _show(letters: Iterable[DeadLetter], last: int) -> None:
-    from stream_reduct.commands import render
-
     counts: Counter[tuple[str, str]] = Counter()
     newest: deque[DeadLetter] = deque(maxlen=last)
     for letter in letters:

@@ -8,6 +8,11 @@ from typer import Option
 
 from stream_reduct.commands.options import METHOD, Force, Json, Notices
 from stream_reduct.config.table import MethodName
+lazy from stream_reduct.commands import demo_stream, render
+lazy from stream_reduct.commands.outputs import check_output, write_output
+lazy from stream_reduct.encoding.encoder import Encoder
+lazy from stream_reduct.schema.infer import Choices, infer_table
+lazy from stream_reduct.table.pipeline import Detail, Pipeline
 
 BATCH = 250
 WINDOW = 5000
@@ -25,18 +30,11 @@ def demo(
     notices: Notices = False,
 ) -> None:
     """Catch two incidents in a made-up stream. Needs no file or server."""
-    from stream_reduct.commands import demo_stream, render
-    from stream_reduct.commands.outputs import check_output, write_output
-
     frame = demo_stream.loans(seed)
     if output is not None:
         check_output(output, force, as_json=as_json)
         write_output(output, frame.write_csv())
         return
-
-    from stream_reduct.encoding.encoder import Encoder
-    from stream_reduct.schema.infer import Choices, infer_table
-    from stream_reduct.table.pipeline import Detail, Pipeline
 
     config, _ = infer_table(frame, Choices(method=method, window=WINDOW))
     if not as_json:

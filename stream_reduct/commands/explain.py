@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import Annotated, Self
 
 from typer import Option
 
 from stream_reduct.config.table import TableConfig
 from stream_reduct.core.rules.results import RULES_SHOWN, Rules, RulesTesting
 from stream_reduct.errors import InputError
-
-if TYPE_CHECKING:
-    from stream_reduct.table.events import Proof, Summary
-    from stream_reduct.table.pipeline import Pipeline
+lazy from stream_reduct.commands import render
+lazy from stream_reduct.core.registry import traits_of
+lazy from stream_reduct.schema.infer import find_column
+lazy from stream_reduct.table.events import Proof, Summary
+lazy from stream_reduct.table.pipeline import Pipeline
 
 _RULES_SEARCHED, _RULES_FOR_WHY = 100, 5
 _ALL = "all"
@@ -40,8 +41,6 @@ class ExplainFlags:
 
     def checked(self, config: TableConfig) -> Self:
         """The flags, with attributes spelt as in the config. Raises InputError if one is wrong."""
-        from stream_reduct.schema.infer import find_column
-
         count = self.max_rules
         if count not in (None, _ALL) and not (str(count).isdecimal() and int(str(count)) > 0):
             raise InputError(f"--max-rules takes a count above zero, or {_ALL}, not {count!r}")
@@ -57,8 +56,6 @@ def show_explained(
     as_json: bool,
 ) -> None:
     """Print the summaries with what the checked flags ask for. In JSON the summaries come last."""
-    from stream_reduct.commands import render
-
     with render.progress("Explaining", None):
         findings = _findings(pipeline, summaries, flags)
     if as_json:
@@ -78,8 +75,6 @@ def show_explained(
 def _findings(
     pipeline: Pipeline, summaries: Sequence[Summary], flags: ExplainFlags
 ) -> list[Rules | RulesTesting | Proof]:
-    from stream_reduct.core.registry import traits_of
-
     findings: list[Rules | RulesTesting | Proof] = []
     if flags.rules:
         count = flags.max_rules or RULES_SHOWN

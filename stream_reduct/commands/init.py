@@ -2,10 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from msgspec.structs import replace
 from typer import Argument, Option
+lazy import polars as pl
 
 from stream_reduct.commands.options import (
     FILE_HELP,
@@ -19,12 +20,22 @@ from stream_reduct.commands.options import (
 from stream_reduct.config.table import Numeric, TableConfig
 from stream_reduct.core.registry import AUTO, traits_of
 from stream_reduct.errors import InputError
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from stream_reduct.config.kafka import KafkaConfig
-    from stream_reduct.schema.hints import Hints
+lazy from stream_reduct.commands import inputs, render, settings
+lazy from stream_reduct.commands.kafka_flags import kafka_config, parse_kafka_flags
+lazy from stream_reduct.commands.outputs import check_output, write_output
+lazy from stream_reduct.config.kafka import TOPIC_PATTERN, KafkaConfig
+lazy from stream_reduct.config.write import config_text
+lazy from stream_reduct.encoding.columns import columns_of, numbers_of
+lazy from stream_reduct.encoding.encoder import Encoder
+lazy from stream_reduct.formats.messages import Messages
+lazy from stream_reduct.formats.sample import sample_table
+lazy from stream_reduct.kafka.reading import sample_messages
+lazy from stream_reduct.kafka.schema_registry import registry_settings
+lazy from stream_reduct.preparation.frames import learn_cuts
+lazy from stream_reduct.schema.hints import Hints
+lazy from stream_reduct.schema.infer import SAMPLE_ROWS
+lazy from stream_reduct.table.cuts import quantile_cuts
+lazy from stream_reduct.table.pipeline import Pipeline
 
 DEFAULT_WINDOW = 100_000
 
@@ -65,12 +76,6 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Write a commented config from a sample of a file or a topic."""
-    from stream_reduct.commands import inputs, render, settings
-    from stream_reduct.commands.kafka_flags import kafka_config, parse_kafka_flags
-    from stream_reduct.commands.outputs import check_output, write_output
-    from stream_reduct.config.kafka import TOPIC_PATTERN
-    from stream_reduct.config.write import config_text
-
     check_output(output, force, file, table.config, as_json=as_json)
     registry_flags = [f"schema_registry={schema_registry}"] if schema_registry else []
     section = parse_kafka_flags([*(kafka_flags or ()), *registry_flags])
@@ -122,12 +127,6 @@ def init(
 
 
 def _sample_topic(kafka: KafkaConfig, topic: str) -> tuple[pl.DataFrame, Hints]:
-    from stream_reduct.formats.messages import Messages
-    from stream_reduct.formats.sample import sample_table
-    from stream_reduct.kafka.reading import sample_messages
-    from stream_reduct.kafka.schema_registry import registry_settings
-    from stream_reduct.schema.infer import SAMPLE_ROWS
-
     sampled = list(sample_messages(kafka, topic, SAMPLE_ROWS))
     values, keys = [each.value() for each in sampled], [each.key() for each in sampled]
     return sample_table(Messages.of(values, keys), registry_settings(kafka))
@@ -135,9 +134,6 @@ def _sample_topic(kafka: KafkaConfig, topic: str) -> tuple[pl.DataFrame, Hints]:
 
 def _chosen_method(sample: pl.DataFrame, config: TableConfig) -> tuple[str, str | None]:
     """The method that `auto` chooses on the sample, and its reason."""
-    from stream_reduct.encoding.encoder import Encoder
-    from stream_reduct.table.pipeline import Pipeline
-
     # A sample has neither message keys nor timestamps, and none of it should expire.
     plain = TableConfig(config.label, config.attributes)
     kept = ("label_type", "max_attributes", "segment", "where")
@@ -152,10 +148,6 @@ def _chosen_method(sample: pl.DataFrame, config: TableConfig) -> tuple[str, str 
 def _with_declared_cuts(
     sample: pl.DataFrame, config: TableConfig, method: str, strategy: CutStrategy
 ) -> TableConfig:
-    from stream_reduct.encoding.columns import columns_of, numbers_of
-    from stream_reduct.preparation.frames import learn_cuts
-    from stream_reduct.table.cuts import quantile_cuts
-
     if config.compares_numbers:
         raise InputError("--cuts does not apply to neighborhood, which compares raw numbers")
     if strategy == "supervised":

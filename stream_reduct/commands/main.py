@@ -6,6 +6,7 @@ import io
 import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -24,6 +25,7 @@ from stream_reduct.commands.status import status
 from stream_reduct.commands.watch import watch
 from stream_reduct.commands.worker import worker
 from stream_reduct.errors import InputError, StreamReductError
+lazy from stream_reduct.commands.render import printable
 
 COMMANDS: list[Callable[..., None]] = [
     *(demo, replay, reduce, prepare, init),
@@ -88,14 +90,10 @@ def _app() -> typer.Typer:
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
         print(f"stream-reduct {version('stream-reduct')}")
         raise typer.Exit
 
 
 def _fail(message: str, exit_code: int) -> int:
-    from stream_reduct.commands.render import printable
-
     print(f"error: {printable(message)}", file=sys.stderr)
     return exit_code

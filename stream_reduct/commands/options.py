@@ -5,15 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from typer import Argument, Option
 
 from stream_reduct.config.table import LabelType, MethodName, TableConfig
 from stream_reduct.errors import InputError
-
-if TYPE_CHECKING:
-    from stream_reduct.config.file import Config
+lazy from stream_reduct.config.file import Config
 
 FILE_HELP = "CSV, JSON Lines, Parquet, Feather, ARFF or Excel, gzipped or not; - is standard input."
 

@@ -3,17 +3,22 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 from typer import Option
+lazy import polars as pl
 
 from stream_reduct.commands.options import File, FileFlags, Force, Json, TableFlags
 from stream_reduct.config.intervals import cut_text
 from stream_reduct.errors import InputError
-
-if TYPE_CHECKING:
-    from stream_reduct.preparation.frames import PreparationReport
+lazy from stream_reduct.commands import render
+lazy from stream_reduct.commands.inputs import open_table
+lazy from stream_reduct.commands.outputs import check_output, write_output
+lazy from stream_reduct.config.kafka import KafkaConfig
+lazy from stream_reduct.config.write import config_text
+lazy from stream_reduct.encoding.columns import columns_of
+lazy from stream_reduct.preparation.frames import PreparationReport, prepare_columns
 
 CUTS_SHOWN = 8
 
@@ -30,16 +35,6 @@ def prepare(
     as_json: Json = False,
 ) -> None:
     """Fill a training table's gaps and cut its numbers into intervals."""
-    import polars as pl
-
-    from stream_reduct.commands import render
-    from stream_reduct.commands.inputs import open_table
-    from stream_reduct.commands.outputs import check_output, write_output
-    from stream_reduct.config.kafka import KafkaConfig
-    from stream_reduct.config.write import config_text
-    from stream_reduct.encoding.columns import columns_of
-    from stream_reduct.preparation.frames import prepare_columns
-
     outputs = [output, *filter(None, [save_config])]
     for path in outputs:
         check_output(path, force, file, table.config)
@@ -67,8 +62,6 @@ def prepare(
 
 
 def _show(name: str, report: PreparationReport) -> None:
-    from stream_reduct.commands import render
-
     cuts, filled = sum(map(len, report.cuts.values())), sum(report.filled.values())
     render.say(f"{name}: rows {report.rows:,}, cuts {cuts:,}, cells filled {filled:,}", "bold")
     before, completed, after = msgspec.structs.astuple(report.entropy)
@@ -95,8 +88,6 @@ def _listed(cuts: tuple[float, ...] | None) -> str:
 
 
 def _warn(report: PreparationReport) -> None:
-    from stream_reduct.commands import render
-
     if report.unlabelled:
         render.note(
             f"Rows without a label, filled and cut but still without: {report.unlabelled:,}"

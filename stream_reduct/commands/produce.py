@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 from typer import Option
@@ -11,9 +11,16 @@ from typer import Option
 from stream_reduct.commands.options import ConfigPath, File, FileFlags, TableName, choose_table
 from stream_reduct.config.table import KAFKA_KEY, TableConfig
 from stream_reduct.errors import InputError
-
-if TYPE_CHECKING:
-    from stream_reduct.files import Source
+lazy from stream_reduct.commands import render
+lazy from stream_reduct.commands.inputs import open_file
+lazy from stream_reduct.config.file import load_config
+lazy from stream_reduct.encoding.columns import columns_of
+lazy from stream_reduct.encoding.records import flatten
+lazy from stream_reduct.encoding.values import Unusable, text
+lazy from stream_reduct.files import Source
+lazy from stream_reduct.kafka.cluster import Cluster
+lazy from stream_reduct.kafka.sending import Sender
+lazy from stream_reduct.worker.topic_metadata import input_topics
 
 ONE_PARTITION, ANY_PARTITION = 0, -1
 _SHORTEST_SLEEP = 0.001  # Waking for each row would cost more than sending it.
@@ -37,13 +44,6 @@ def produce(
     ] = False,
 ) -> None:
     """Send a file's rows to the input topic, one per message."""
-    from stream_reduct.commands import render
-    from stream_reduct.commands.inputs import open_file
-    from stream_reduct.config.file import load_config
-    from stream_reduct.kafka.cluster import Cluster
-    from stream_reduct.kafka.sending import Sender
-    from stream_reduct.worker.topic_metadata import input_topics
-
     config = load_config(config_path)
     name, table = choose_table(config, table_name)
     topic = table.label_topic if labels else input_topics(name, table)[0]
@@ -93,8 +93,6 @@ def _id_column(table: TableConfig, given: str | None) -> str | None:
 
 def _absent(source: Source, fields: list[str], id: str | None) -> list[str]:
     """The fields that the file lacks. Raises InputError for all, as no message can be unsent."""
-    from stream_reduct.encoding.columns import columns_of
-
     columns = columns_of(source.sample)
     absent = [field for field in fields if field not in columns]
     if absent == fields:
@@ -105,9 +103,6 @@ def _absent(source: Source, fields: list[str], id: str | None) -> list[str]:
 
 
 def _key_reader(id: str) -> Callable[[bytes], bytes | None]:
-    from stream_reduct.encoding.records import flatten
-    from stream_reduct.encoding.values import Unusable, text
-
     def key_of(message: bytes) -> bytes | None:
         try:
             return text(flatten(msgspec.json.decode(message, type=dict)).get(id)).encode() or None

@@ -1,12 +1,18 @@
 """`stream-reduct rebuild`."""
 
 from typing import Annotated
+lazy import asyncio
 
 from typer import Option
 
 from stream_reduct.commands.options import ConfigPath, Json, TableName, choose_table
 from stream_reduct.commands.status import show_stored
 from stream_reduct.errors import InputError
+lazy from stream_reduct.commands import render
+lazy from stream_reduct.config.file import load_config
+lazy from stream_reduct.store.connect import reaching
+lazy from stream_reduct.worker.context import WorkerContext
+lazy from stream_reduct.worker.rebuild import rebuild as rebuild_table
 
 
 def rebuild(
@@ -16,13 +22,6 @@ def rebuild(
     as_json: Json = False,
 ) -> None:
     """Start a table again from what Kafka retains."""
-    import asyncio
-
-    from stream_reduct.commands import render
-    from stream_reduct.config.file import load_config
-    from stream_reduct.store.connect import reaching
-    from stream_reduct.worker.context import WorkerContext
-    from stream_reduct.worker.rebuild import rebuild as rebuild_table
 
     def on_loss(description: str) -> None:
         if not force:

@@ -3,16 +3,15 @@
 import logging
 
 from stream_reduct.commands.options import ConfigPath, Json, TableName, choose_table
+lazy from stream_reduct.commands import render
+lazy from stream_reduct.config.file import load_config
+lazy from stream_reduct.store.connect import reaching
+lazy from stream_reduct.worker.context import WorkerContext
+lazy from stream_reduct.worker.redrive.redrive import Redrive
 
 
 def redrive(config_path: ConfigPath, table: TableName = None, as_json: Json = False) -> None:
     """Take a table's dead letters in again, once their cause is fixed."""
-    from stream_reduct.commands import render
-    from stream_reduct.config.file import load_config
-    from stream_reduct.store.connect import reaching
-    from stream_reduct.worker.context import WorkerContext
-    from stream_reduct.worker.redrive.redrive import Redrive
-
     # The counts below say what a worker would log.
     logging.getLogger("stream_reduct.worker").addHandler(logging.NullHandler())
     config = load_config(config_path)

@@ -12,6 +12,9 @@ from stream_reduct.config.durations import milliseconds
 from stream_reduct.config.table import TableConfig
 from stream_reduct.core.registry import AUTO, AUTO_EXACT, traits_of
 from stream_reduct.errors import InputError
+lazy from stream_reduct.commands import render
+lazy from stream_reduct.commands.inputs import open_table
+lazy from stream_reduct.table.pipeline import Detail, Pipeline
 
 TIME_LIMIT = "60s"
 
@@ -32,10 +35,6 @@ def reduce(
     as_json: Json = False,
 ) -> None:
     """Find a whole file's reduct, core and significances."""
-    from stream_reduct.commands import render
-    from stream_reduct.commands.inputs import open_table
-    from stream_reduct.table.pipeline import Detail, Pipeline
-
     if time_limit is not None and not smallest:
         raise InputError("--time-limit needs --smallest")
     seconds = milliseconds(time_limit or TIME_LIMIT) / 1000 if smallest else None

@@ -5,6 +5,10 @@ from typing import Annotated
 from typer import Option
 
 from stream_reduct.commands.options import ConfigPath
+lazy from stream_reduct.commands import render
+lazy from stream_reduct.config.file import load_config
+lazy from stream_reduct.store.connect import connect, reaching
+lazy from stream_reduct.store.removal import remove_table
 
 
 def remove(
@@ -14,11 +18,6 @@ def remove(
     ],
 ) -> None:
     """Delete all that Redis holds of a table. Kafka's topics stay."""
-    from stream_reduct.commands import render
-    from stream_reduct.config.file import load_config
-    from stream_reduct.store.connect import connect, reaching
-    from stream_reduct.store.removal import remove_table
-
     config = load_config(config_path)
     with connect(config.redis) as redis, reaching(config.redis):
         remove_table(redis, config.name, table)

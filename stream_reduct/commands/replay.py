@@ -18,6 +18,12 @@ from stream_reduct.commands.options import (
     TableFlags,
 )
 from stream_reduct.errors import InputError
+lazy from stream_reduct.commands import render
+lazy from stream_reduct.commands.inputs import open_table
+lazy from stream_reduct.commands.outputs import check_output, write_output
+lazy from stream_reduct.table.batching import HISTORY
+lazy from stream_reduct.table.pipeline import Detail, Pipeline
+lazy from stream_reduct.web.report import report_html
 
 
 def replay(
@@ -35,12 +41,6 @@ def replay(
     notices: Notices = False,
 ) -> None:
     """Stream a file in micro-batches, and show each change and notice."""
-    from stream_reduct.commands import render
-    from stream_reduct.commands.inputs import open_table
-    from stream_reduct.commands.outputs import check_output, write_output
-    from stream_reduct.table.batching import HISTORY
-    from stream_reduct.table.pipeline import Detail, Pipeline
-
     if report is not None:
         if str(report) == "-":
             raise InputError("--report needs a file, since the changes go to standard output")
@@ -64,6 +64,4 @@ def replay(
     whole = list(map(pipeline.table_wide().added_to, summaries))
     show_explained(pipeline, whole, config.label, explain, as_json)
     if report is not None:
-        from stream_reduct.web.report import report_html
-
         write_output(report, report_html(pipeline, summaries, history, seconds))

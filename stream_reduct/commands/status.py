@@ -1,6 +1,8 @@
 """`stream-reduct status`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
+lazy import asyncio
+lazy import time
 
 from msgspec.structs import replace
 from typer import Option
@@ -8,13 +10,14 @@ from typer import Option
 from stream_reduct.commands.explain import ExplainFlags, show_explained
 from stream_reduct.commands.options import ConfigPath, Json, TableName, choose_table
 from stream_reduct.errors import InputError
-
-if TYPE_CHECKING:
-    from stream_reduct.config.file import Config
-    from stream_reduct.store.connect import Client
-    from stream_reduct.store.loading import Loaded
-    from stream_reduct.store.view import TableStatus
-    from stream_reduct.table.events import Summary
+lazy from stream_reduct.commands import render
+lazy from stream_reduct.config.file import Config, load_config
+lazy from stream_reduct.store.connect import Client, connect
+lazy from stream_reduct.store.loading import Loaded
+lazy from stream_reduct.store.log import height
+lazy from stream_reduct.store.view import StoreView, TableStatus
+lazy from stream_reduct.table.events import Summary
+lazy from stream_reduct.table.pipeline import Detail
 
 QUICK_HELP = "Do not load the rows: no core, and significances as of the last change."
 
@@ -27,9 +30,6 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show each table's summary, read from Redis."""
-    from stream_reduct.config.file import load_config
-    from stream_reduct.store.connect import connect
-
     if quick and explain.wanted:
         raise InputError("--why and --rules need the rows, which --quick does not load")
     config = load_config(config_path)
@@ -44,8 +44,6 @@ def status(
 
 def show_stored(redis: Client, config: Config, name: str, as_json: bool) -> None:
     """Show a table as its owner last wrote it."""
-    from stream_reduct.commands import render
-
     table = _read(redis, config, name)
     for summary in _summaries(table, as_json):
         render.show(summary, as_json)
@@ -56,12 +54,6 @@ def _show_loaded(
     redis: Client, config: Config, name: str, explain: ExplainFlags, as_json: bool
 ) -> None:
     """Show a table from a copy of its stored rows, which holds up no worker."""
-    import time
-
-    from stream_reduct.commands import render
-    from stream_reduct.store.log import height
-    from stream_reduct.table.pipeline import Detail
-
     asked = explain.checked(config.tables[name])
     table = _read(redis, config, name)
     try:
@@ -89,18 +81,10 @@ def _show_loaded(
 
 
 def _read(redis: Client, config: Config, name: str) -> TableStatus:
-    import asyncio
-
-    from stream_reduct.store.view import StoreView
-
     return asyncio.run(StoreView(redis, config).status(name))
 
 
 def _load(redis: Client, config: Config, name: str) -> Loaded:
-    import asyncio
-
-    from stream_reduct.store.view import StoreView
-
     return asyncio.run(StoreView(redis, config).load(name))
 
 
@@ -110,8 +94,6 @@ def _summaries(table: TableStatus, as_json: bool) -> list[Summary]:
 
 
 def _show_table_wide(table: TableStatus, as_json: bool) -> None:
-    from stream_reduct.commands import render
-
     if not as_json:
         render.say()
         render.say(f"{table.name}: {_activity(table)}")

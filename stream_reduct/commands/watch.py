@@ -7,6 +7,10 @@ from typer import Option
 
 from stream_reduct.commands.options import ConfigPath, Json, Notices, TableName
 from stream_reduct.errors import InputError
+lazy from stream_reduct.commands import render
+lazy from stream_reduct.config.file import load_config
+lazy from stream_reduct.kafka.announcements import Subscription
+lazy from stream_reduct.kafka.following import await_topics, concerns_table
 
 
 def watch(
@@ -18,11 +22,6 @@ def watch(
     as_json: Json = False,
 ) -> None:
     """Print change events and notices as they come."""
-    from stream_reduct.commands import render
-    from stream_reduct.config.file import load_config
-    from stream_reduct.kafka.announcements import Subscription
-    from stream_reduct.kafka.following import await_topics, concerns_table
-
     if not (follow or from_start):
         raise InputError("--no-follow needs --from-start")
     config = load_config(config_path)

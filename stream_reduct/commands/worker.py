@@ -7,6 +7,9 @@ from msgspec.structs import replace
 from typer import Option
 
 from stream_reduct.commands.options import ConfigPath
+lazy from stream_reduct.config.file import load_config
+lazy from stream_reduct.worker.logs import start_logging
+lazy from stream_reduct.worker.process import run_worker
 
 
 def worker(
@@ -16,14 +19,9 @@ def worker(
     ] = None,
 ) -> None:
     """Keep the config's tables reduced, from Kafka, until stopped."""
-    from stream_reduct.config.file import load_config
-
     config = load_config(config_path)
     if port is not None:
         config = replace(config, web=replace(config.web, port=port))
-
-    from stream_reduct.worker.logs import start_logging
-    from stream_reduct.worker.process import run_worker
 
     start_logging(as_json=not sys.stderr.isatty())
     run_worker(config)

@@ -7,8 +7,7 @@ import pkgutil
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from stream_reduct.core.method import Method
+lazy from stream_reduct.core.method import Method
 
 
 class Traits(NamedTuple):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from stream_reduct.errors import InputError
 from stream_reduct.files.input_file import InputFile
 from stream_reduct.files.source import FileOptions, Listener, Source
+lazy from stream_reduct.files.columnar import ParquetFolder
 
 
 class FileFormat(NamedTuple):
@@ -77,8 +78,6 @@ def open_source(path: Path, options: FileOptions, listener: Listener) -> Iterato
 
 def _open(path: Path, options: FileOptions, listener: Listener, closing: ExitStack) -> Source:
     if path.is_dir():
-        from stream_reduct.files.columnar import ParquetFolder
-
         return ParquetFolder(path, listener)
     input_file = InputFile(path, closing)
     head, suffix = input_file.head(), Path(path.name.lower().removesuffix(".gz")).suffix

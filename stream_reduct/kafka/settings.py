@@ -5,6 +5,8 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any
 
+lazy from aiokafka.abc import AbstractTokenProvider
+
 from stream_reduct.config.environment import required_secret, secret
 from stream_reduct.config.kafka import KafkaConfig
 from stream_reduct.config.sasl import Sasl
@@ -88,8 +90,6 @@ def _oauth_callback(sasl: Sasl) -> Callable[[str], tuple[str, float, str, dict[s
 
 def _token_provider(sasl: Sasl) -> object:
     """aiokafka asks it on each connection, and reconnects when the broker ends an expired one."""
-    from aiokafka.abc import AbstractTokenProvider  # Slow to import, and only the worker needs it.
-
     tokens = _tokens(sasl)
 
     class Provider(AbstractTokenProvider):  # type: ignore[misc]

@@ -1,7 +1,7 @@
 """The monitor of one segment, or of a table without segments."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stream_reduct.config.table import TableConfig
 from stream_reduct.core.block import Block
@@ -13,9 +13,7 @@ from stream_reduct.monitor.diagnosis import Diagnosis, importance_of
 from stream_reduct.monitor.incidents import Finding, Incidents, Subject
 from stream_reduct.monitor.notices import Fit, Kind, Notice
 from stream_reduct.monitor.periods import PERIOD, WARM_UP
-
-if TYPE_CHECKING:
-    from stream_reduct.monitor.table import TableMonitor
+lazy from stream_reduct.monitor.table import TableMonitor
 
 _DRIFT: tuple[Kind, ...] = ("rule-changed", "input-shifted", "label-shifted")
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -18,9 +18,7 @@ from stream_reduct.store.reports import Reports, TableReport
 from stream_reduct.store.state import StoredTable, SupersededError, as_dict
 from stream_reduct.table.announced import TableWide
 from stream_reduct.table.events import ReductChanged, Summary
-
-if TYPE_CHECKING:
-    from stream_reduct.store.loading import Loaded
+lazy from stream_reduct.store.loading import Loaded, load
 
 _LOAD_ATTEMPTS = 5
 _CATCHING_UP = "catching up with Kafka; changes are announced again once it has"
@@ -130,8 +128,6 @@ class StoreView:
 
     async def load(self, name: str) -> Loaded:
         """A copy of a table with its rows. Raises InputError if none can be made."""
-        from stream_reduct.store.loading import load  # It loads the kernels.
-
         keys = TableKeys(self._config.name, name)
         state = StoredTable(self._redis, keys, name, self._config.tables[name])
         for _ in range(_LOAD_ATTEMPTS):

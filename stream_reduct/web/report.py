@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -12,9 +11,7 @@ from stream_reduct.table.events import ReductChanged, Summary
 from stream_reduct.web.document import document
 from stream_reduct.web.overview import details, overview
 from stream_reduct.web.rules import shown_rules
-
-if TYPE_CHECKING:
-    from stream_reduct.table.pipeline import Pipeline
+lazy from stream_reduct.table.pipeline import Pipeline
 
 
 def report_html(

@@ -2,17 +2,15 @@
 
 import asyncio
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import asdict, replace
 
 from stream_reduct.core.rules.results import MIN_GROUP_ROWS
 from stream_reduct.errors import InputError
-
-if TYPE_CHECKING:
-    from stream_reduct.config.file import Config
-    from stream_reduct.store.view import StoreView
-    from stream_reduct.table.pipeline import Pipeline
+lazy from stream_reduct.config.file import Config
+lazy from stream_reduct.store.view import StoreView
+lazy from stream_reduct.table.pipeline import Pipeline
 
 FRESH_SECONDS = 20
 MAX_VALUES = 10_000_000

@@ -12,6 +12,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
+lazy from rich import progress as parts
 
 # Persian and emoji need these two invisible characters; all others are shown as escapes.
 _JOINERS = "\u200c\u200d"
@@ -62,8 +63,6 @@ def progress(title: str, total: float | None) -> Iterator[Callable[[float], None
     if not _err.is_terminal:
         yield lambda _: None
         return
-    from rich import progress as parts
-
     columns = (
         parts.TextColumn("{task.description}", markup=False),
         parts.BarColumn(),

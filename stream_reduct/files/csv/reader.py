@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain, islice
-from typing import TYPE_CHECKING
+lazy from _csv import Reader
 
 import numpy as np
 import polars as pl
@@ -24,9 +24,6 @@ from stream_reduct.files.sheet.header import TOP_ROWS, find_header
 from stream_reduct.files.sheet.source import Sheet
 from stream_reduct.files.source import DecimalMark, FileOptions, Listener
 from stream_reduct.files.tabular import Chunk
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 PIECE_BYTES = 16 << 20
 """Large, since each column of a piece costs several calls into Polars."""
