@@ -2,11 +2,11 @@
 
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from zlib import crc32
 
 DATA = Path(os.environ.get("STREAM_REDUCT_DATA", Path(__file__).parents[2] / "shared" / "data"))
 PEERS = Path.home() / ".cache" / "stream-reduct" / "peers"
@@ -53,12 +53,16 @@ def shared_table(name: str) -> Path:
     return path
 
 
-def peer_python(name: str, *requirements: str) -> Path:
-    """The interpreter of a peer's own environment, made on first use."""
-    home = PEERS / name
+def peer_python(version: str, *requirements: str) -> Path:
+    """The interpreter of a peer's own environment, made on first use.
+
+    `version` is the newest Python that the peer runs on.
+    """
+    home = PEERS / f"{version}-{crc32(str(requirements).encode()):x}"
     python, ready = home / "bin" / "python", home / "ready"
     if not ready.exists():
-        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", home, "-c", "conda-forge"]
+        subprocess.run([*create, f"python={version}", "pip"], check=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
         ready.touch()
     return python

@@ -83,7 +83,7 @@ def _caught(delays: list[int | None]) -> str:
 
 def _peers(frame: pl.DataFrame, attribute: str, starts: list[int]) -> dict:
     python = peer_python(
-        "drift", "river==0.28.0", "evidently==0.7.23", "scikit-learn==1.9.1", "pandas<3"
+        "3.14", "river==0.28.0", "evidently==0.7.23", "scikit-learn==1.10.0", "pandas<3"
     )
     script = Path(__file__).parent / "peers" / "drift_detectors.py"
     with tempfile.TemporaryDirectory() as folder:

@@ -71,7 +71,7 @@ def _ours(table: np.ndarray, batch: int) -> tuple[float, int]:
 
 
 def _theirs(table: np.ndarray, prefixes: Sequence[int]) -> list[tuple[float, int]]:
-    python = peer_python("scikit-rough", "scikit-rough==0.1.3", "scikit-learn<1.7")
+    python = peer_python("3.12", "scikit-rough==0.1.3", "scikit-learn<1.7")
     with tempfile.NamedTemporaryFile(suffix=".npy") as file:
         np.save(file.name, table)
         script = Path(__file__).parent / "peers" / "scikit_rough.py"

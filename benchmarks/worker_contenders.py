@@ -122,13 +122,12 @@ class Peer(Contender):
 
 
 def kafka_streams(deployment: Deployment) -> Peer:
-    """With the JVM's default compiler, collector and heap."""
-    program("javac", "default-jdk-headless")  # Java needs it to run a source file.
+    """With the JVM's default compiler, collector and heap. It needs JDK 25."""
     jars = maven(f"org.apache.kafka:kafka-streams:{KAFKA_VERSION}", SLF4J)
     java = [program("java"), "-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "-cp", f"{jars}/*"]
     return Peer(deployment, [*java, _PEERS / "KafkaStreamsCounter.java"])
 
 
 def quix_streams(deployment: Deployment, *format: str) -> Peer:
-    python = peer_python("quixstreams-registry", "quixstreams[avro,protobuf]==3.28.1")
+    python = peer_python("3.14", "quixstreams[avro,protobuf]==3.28.2")
     return Peer(deployment, [python, "-W", "ignore", _PEERS / "quix_counter.py"], *format)
