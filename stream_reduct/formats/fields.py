@@ -18,13 +18,15 @@ class Fields:
     Attributes:
         row: Those of the table's row.
         extra: Any others, such as an envelope's.
-        numeric: Those that should hold numbers. This affects only the speed.
+        numeric, distinct: Those that should hold numbers, and those whose values seldom repeat.
+            These affect only the speed.
         connect_types: Whether to convert Kafka Connect's decimals and times.
     """
 
     row: tuple[str, ...]
     extra: tuple[str, ...] = ()
     numeric: frozenset[str] = frozenset()
+    distinct: frozenset[str] = frozenset()
     connect_types: bool = True
 
     @cached_property

@@ -82,6 +82,8 @@ class JsonScanner:
         numeric = {path: places[path] for path in self._fields.numeric}
         columns: dict[str, Column] = dict(_numbers(buffer, scan.cells, numeric))
         faults: Faults = {}
+        for path in self._fields.distinct:
+            columns[path] = _values(buffer, scan.cells[:, places[path]].copy(), faults)
         others = {path: column for path, column in places.items() if path not in columns}
         columns |= _coded(buffer, scan.cells, others, faults)
         shapes, texts = scan.shapes.view(np.uint64), ByteStrings(buffer, starts, lengths)

@@ -51,6 +51,7 @@ class RowReader:
             row=tuple(each.new_prefix + name for each in envelopes for name in self._names),
             extra=(*self._envelope.paths, *filter(None, [self._old_id_path(self._envelope)])),
             numeric=frozenset(self._envelope.new_prefix + name for name in numeric if name),
+            distinct=frozenset(self._envelope.new_prefix + name for name in [self._id] if name),
         )
 
     def read(

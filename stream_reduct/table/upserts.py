@@ -1,6 +1,7 @@
 """Ids: which row a replacement, a deletion or a late label is meant for."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -148,13 +149,14 @@ class Upserts:
         held.append(self.early.entries()[SEQUENCE])
         size = len(self._index)
         kept = np.isin(self._sequences[:size], np.concatenate(held)) & (self._segments[:size] != 0)
-        used, labels = np.unique(np.append(self._labels[:size][kept], 0), return_inverse=True)
+        labels = self._labels[:size][kept]
+        is_used = np.bincount(np.append(labels, 0)) > 0
         return {
             "ids": self._index.state(kept),
             "sequences": self._sequences[:size][kept],
             "segments": self._segments[:size][kept],
-            "labels": labels[:-1].astype(np.int32),
-            "label_texts": [self._label_texts[code] for code in used.tolist()],
+            "labels": (is_used.cumsum(dtype=np.int32) - 1)[labels],
+            "label_texts": list(compress(self._label_texts, is_used.tolist())),
             "early": self.early.entries(),
         }
 

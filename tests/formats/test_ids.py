@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.formats.support import change, decoded, decoder, edits_of, message, wrapped
+from tests.formats.support import change, decoded, decoder, edits_of, message, struct, wrapped
 
 COLUMNS = {"a": None, "y": None}
 
@@ -181,3 +181,10 @@ def test_an_unavailable_value_is_marked_as_unchanged(placeholder):
     block, _ = decoder(COLUMNS, format="debezium", id="id").decode(list(map(message, events)))
     assert edits_of(block) == [("put", "1", "x", "1"), ("put", "1", None, "1")]
     assert block.unchanged.tolist() == [[False, True], [False, False]]
+
+
+def test_an_id_is_read_by_its_logical_type():
+    schema = struct(id={"type": "int32", "name": "io.debezium.time.Date"})
+    pairs = [(None, wrapped({"id": day, "a": "x", "y": 1}, schema)) for day in (0, 1)]
+    edits, _ = decoded(pairs, COLUMNS, id="id")
+    assert [edit[1] for edit in edits] == ["1970-01-01", "1970-01-02"]
