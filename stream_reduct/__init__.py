@@ -18,3 +18,8 @@ __all__ = [
     "UnreachableError",
     "prepare",
 ]
+
+
+def __dir__() -> list[str]:
+    """Without the names that need extras, since `help` loads each name that is listed."""
+    return __all__

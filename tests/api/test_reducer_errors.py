@@ -96,3 +96,9 @@ def test_importing_loads_nothing_of_the_worker_or_the_extras():
     heavy = {"faust", "aiokafka", "redis", "confluent_kafka", "sklearn", "river", "pandas"}
     code = f"import sys; from stream_reduct import Reducer; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_help_on_the_package_needs_no_extras():
+    absent = "import sys; sys.modules.update(river=None, sklearn=None)"
+    code = f"{absent}; import stream_reduct; help(stream_reduct)"
+    assert "class Reducer" in subprocess.check_output([sys.executable, "-c", code], text=True)
